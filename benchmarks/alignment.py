@@ -16,8 +16,8 @@ import numpy as np
 from praatio import textgrid
 
 from fastspeech_spe.config import DataConfig
+from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.prepare import align, prepare
-from fastspeech_spe.prepare.listing import list_corpus
 
 
 def write_list(folder: str, recordings: list, texts: list[str]) -> Path:

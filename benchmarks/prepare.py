@@ -17,8 +17,8 @@ from pathlib import Path
 
 import soundfile
 
-from fastspeech_spe.prepare.corpus import locate
-from fastspeech_spe.prepare.listing import list_corpus
+from fastspeech_spe.corpus.listing import list_corpus
+from fastspeech_spe.prepare.opening import locate
 
 
 def repeat(corpus: Path, hours: float, folder: Path) -> int:

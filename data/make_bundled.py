@@ -13,7 +13,7 @@ import numpy as np
 from piper_corpus import LJSPEECH, load_piper, read_texts, render
 
 from fastspeech_spe.cli import main
-from fastspeech_spe.prepare.listing import list_corpus
+from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.weights import read_weights, write_weights
 
 HERE = Path(__file__).parent

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fastspeech_spe.audio import AUDIO_SUFFIXES, log_mel, peak_normalize, read_audio
-from fastspeech_spe.config import MEL
+from fastspeech_spe.audio import AUDIO_SUFFIXES
+from fastspeech_spe.audio.mel_files import read_mel
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.metrics import time_warp
 from fastspeech_spe.metrics.catalog import means, score_pair
@@ -54,33 +54,6 @@ def _score(true: np.ndarray, ours: np.ndarray, warp: Warp) -> dict[str, Any]:
         aligned, ours = "warped", time_warp(true, ours)
     frames = min(true.shape[1], ours.shape[1])
     return {"aligned": aligned, **score_pair(true[:, :frames], ours[:, :frames])}
-
-
-def read_mel(path: Path) -> np.ndarray:
-    """The (bands, frames) log-mel in a `.npy` file, or that of an audio file at a peak of 0.95."""
-    if path.suffix.lower() == ".npy":
-        mel = _read_array(path)
-    else:
-        mel = log_mel(peak_normalize(read_audio(path)))
-    if not mel.size:
-        raise UserError(f"{path} is too short to score: it has no whole frame.")
-    return mel
-
-
-def _read_array(path: Path) -> np.ndarray:
-    try:
-        mel = np.lib.format.open_memmap(path, "r")  # never unpickles
-    except ValueError as error:
-        raise UserError(f"{path} is not a .npy array of numbers ({error}).") from None
-    mel = mel[0] if mel.ndim == 3 and len(mel) == 1 else mel  # a batch of one
-    if mel.ndim != 2 or MEL.bands not in mel.shape or mel.dtype.kind != "f":
-        raise UserError(
-            f"{path} holds {mel.dtype} values of shape {mel.shape}. "
-            f"A log-mel is floats of shape ({MEL.bands}, frames)."
-        )
-    if not np.isfinite(mel).all():
-        raise UserError(f"{path} holds values that are not numbers (NaN or infinity).")
-    return np.array(mel if len(mel) == MEL.bands else mel.T)
 
 
 def _pairs(reference: Path, other: Path) -> tuple[dict[str, tuple[Path, Path]], list[str]]:

@@ -69,3 +69,17 @@ def exported(tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "voice.onnx"
     assert main(["export", "--out", str(path)]) == 0
     return path
+
+
+@pytest.fixture
+def corpus(tiny_corpus, tmp_path):
+    """Six clips of the sample corpus, free to change."""
+    folder = tmp_path / "corpus"
+    (folder / "wavs").mkdir(parents=True)
+    lines = (tiny_corpus / "metadata.csv").read_text(encoding="utf-8").splitlines()[:6]
+    for number, line in enumerate(lines, 1):
+        name, *_, text = line.split("|")
+        shutil.copy(tiny_corpus / "wavs" / f"{name}.ogg", folder / "wavs" / f"a{number}.ogg")
+        with (folder / "metadata.csv").open("a", encoding="utf-8") as file:
+            file.write(f"a{number}|{text}\n")
+    return folder

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from unidecode import unidecode
 
+from fastspeech_spe.alignment.chain import SILENCE, Chain, durations_from_starts
+from fastspeech_spe.alignment.hmm import occupancy
 from fastspeech_spe.audio import log_mel
-from fastspeech_spe.prepare.chain import SILENCE, Chain, durations_from_starts
-from fastspeech_spe.prepare.hmm import occupancy
 from fastspeech_spe.progress import progress_bar
 
 BANDS, WINDOW, CEPSTRA = 32, 512, 13  # half the mel's window keeps edges sharp
@@ -89,10 +89,10 @@ def _posterior(terms: np.ndarray, weights: np.ndarray, chain: Chain) -> np.ndarr
 
 
 class Aligner:
-    """Trained by Baum-Welch on `clips`, each its `features` and its tokens. `each` is a `map`."""
+    """Trained by Baum-Welch on `clips`, each its `features` and tokens. `parallel` is a `map`."""
 
     def __init__(
-        self, clips: Sequence[tuple[np.ndarray, Sequence[str]]], each: Callable = map
+        self, clips: Sequence[tuple[np.ndarray, Sequence[str]]], parallel: Callable = map
     ) -> None:
         frames, chains = [x for x, _ in clips], [Chain(tokens) for _, tokens in clips]
         self._states, numbers = _numbered([state for chain in chains for state in chain.states])
@@ -110,7 +110,7 @@ class Aligner:
         self._weights = _weights(seeds, np.ones_like(seeds))
         with progress_bar("Training the aligner", ROUNDS) as update:
             for done in range(1, ROUNDS + 1):
-                counted = np.vstack(list(each(self._count, frames, chains, own_states)))
+                counted = np.vstack(list(parallel(self._count, frames, chains, own_states)))
                 count, first, second = np.split(_sums(counted, numbers), (1, 1 + SIZE), axis=1)
                 means = seeds
                 for groups in (classes, units, plain):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspeech_spe.prepare.hmm import REACH
+from fastspeech_spe.alignment.hmm import REACH
 from fastspeech_spe.tokens import GAP, PAUSES
 
 STATES = 3

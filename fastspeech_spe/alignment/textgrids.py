@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from praatio import textgrid
 
+from fastspeech_spe.alignment.chain import durations_from_starts, fits
 from fastspeech_spe.config import MEL
+from fastspeech_spe.corpus.finder import loose
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import write_bytes, write_json
-from fastspeech_spe.prepare.chain import durations_from_starts, fits
-from fastspeech_spe.prepare.finder import loose
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.tokens import GAP, PAUSES, Word, token_sequence
 

@@ -19,7 +19,7 @@ def register(commands: options.Commands) -> None:
 def _vocode(args: argparse.Namespace) -> None:
     options.check_distinct(args.source, args.out)
     from fastspeech_spe.audio import AudioWriter
-    from fastspeech_spe.scoring import read_mel
+    from fastspeech_spe.audio.mel_files import read_mel
     from fastspeech_spe.vocoders import load_vocoder, vocode
 
     mel, vocoder = read_mel(args.source), load_vocoder(args.vocoder)

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from fastspeech_spe.corpus.finder import loose, stem, written_path
+from fastspeech_spe.corpus.listing import Listing
+from fastspeech_spe.corpus.lists import read_lines
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.prepare.finder import loose, stem, written_path
-from fastspeech_spe.prepare.listing import Listing
-from fastspeech_spe.prepare.lists import read_lines
 
 # A word of the file's name, as in val.txt or ljs_audio_text_val_filelist.txt.
 NAMES = dict.fromkeys(("validation", "valid", "val", "dev"), "validation")

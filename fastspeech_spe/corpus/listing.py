@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fastspeech_spe.audio import AUDIO_SUFFIXES
+from fastspeech_spe.corpus.finder import Finder, is_audio, is_generic, loose, stem, walk
+from fastspeech_spe.corpus.lists import Row, read_lines, read_list
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.prepare.finder import Finder, is_audio, is_generic, loose, stem, walk
-from fastspeech_spe.prepare.lists import Row, read_lines, read_list
 from fastspeech_spe.store.reader import INDEX
 
 LONGEST_TEXT = 2_000  # characters of one transcript

@@ -3,50 +3,48 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastspeech_spe.alignment.aligner import Aligner, features
+from fastspeech_spe.alignment.textgrids import take_textgrids
 from fastspeech_spe.audio import BadAudio, filter_bank
 from fastspeech_spe.audio.pitch import pitch_range, track_pitch
 from fastspeech_spe.config import MEL
+from fastspeech_spe.corpus.given_splits import read_splits
+from fastspeech_spe.corpus.listing import Listing, Recording
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.prepare.aligner import Aligner, features
 from fastspeech_spe.prepare.clips import Entry, analyse
 from fastspeech_spe.prepare.doubts import judge_fit
-from fastspeech_spe.prepare.given_splits import read_splits
-from fastspeech_spe.prepare.listing import Listing, Recording
 from fastspeech_spe.prepare.report import make_report
-from fastspeech_spe.prepare.textgrids import take_textgrids
+from fastspeech_spe.prepare.request import Request
 from fastspeech_spe.prepare.workers import Map, parallel_map
-from fastspeech_spe.progress import note, progress_bar
+from fastspeech_spe.progress import progress_bar
 from fastspeech_spe.store import StoreWriter, assign_splits, store_writer
 from fastspeech_spe.store.splits import id_hash
-from fastspeech_spe.text import FrontEnd, detect_language, read_lexicon
+from fastspeech_spe.text import FrontEnd, read_lexicon, reading_rules
 from fastspeech_spe.tokens import PAUSES, Word, token_sequence
-
-if TYPE_CHECKING:
-    from fastspeech_spe.prepare.corpus import Request
 
 ALIGNER_SECONDS = 15 * 60  # of audio that the aligner learns from; more adds little
 RANGE_SECONDS = 60  # of each speaker's audio, to find the range of their pitch
 
 
 def build(
-    request: "Request", listing: Listing, out: Path, source: dict, fingerprint: str | None
+    request: Request, listing: Listing, out: Path, source: dict, fingerprint: str | None
 ) -> None:
     lexicon = read_lexicon(Path(request.lexicon)) if request.lexicon else {}
-    token_kind, language = _reading_rules(request, listing, lexicon)
+    texts = [recording.text for recording in listing.recordings]
+    token_kind, language = reading_rules(request.tokens, request.language, texts, lexicon)
     front_end = FrontEnd(token_kind, language, lexicon)
     given = read_splits(Path(request.splits), listing) if request.splits else {}
-    with store_writer(out) as writer, parallel_map() as each:
-        entries = _read_clips(listing, front_end, writer, each)
+    with store_writer(out) as writer, parallel_map() as parallel:
+        entries = _read_clips(listing, front_end, writer, parallel)
         if not entries:
             raise listing.nothing_usable(Path(request.corpus))
         if request.durations:
             take_textgrids(Path(request.durations), entries, token_kind)
-        ranges = _pitch_ranges(entries, writer, each)
-        _align_and_track(entries, ranges, writer, each)
+        ranges = _pitch_ranges(entries, writer, parallel)
+        _align_and_track(entries, ranges, writer, parallel)
         _split(judge_fit(entries, token_kind), given)
 
         sequences = [token_sequence(entry.words) for entry in entries]
@@ -69,20 +67,8 @@ def build(
             )
 
 
-def _reading_rules(request: "Request", listing: Listing, lexicon: dict) -> tuple[str, str]:
-    """The kind of token, and the language."""
-    language = request.language
-    if language == "auto":
-        language = detect_language([recording.text for recording in listing.recordings])
-    has_phones = any("".join(said).isupper() for said in lexicon.values())
-    if language == "other" and request.tokens == "phones" and not has_phones:
-        note("The transcripts are not read as English, so the tokens are characters, not phones.")
-        return "characters", language
-    return request.tokens, language
-
-
 def _read_clips(
-    listing: Listing, front_end: FrontEnd, writer: StoreWriter, each: Map
+    listing: Listing, front_end: FrontEnd, writer: StoreWriter, parallel: Map
 ) -> list[Entry]:
     """Store each usable clip's audio, mel and energy; note the others in `listing`."""
 
@@ -101,7 +87,7 @@ def _read_clips(
     entries: list[Entry] = []
     recordings = listing.recordings
     with progress_bar("Reading audio", len(recordings)) as update:
-        for done, result in enumerate(each(attempt, recordings, map(read, recordings))):
+        for done, result in enumerate(parallel(attempt, recordings, map(read, recordings))):
             if isinstance(result, str):
                 listing.skip(recordings[done].id, recordings[done].place, result)
             else:
@@ -120,7 +106,7 @@ def _sample(entries: Iterable[Entry], seconds: float) -> list[Entry]:
     return shuffled[: np.searchsorted(ends, seconds) + 1]
 
 
-def _pitch_ranges(entries: list[Entry], writer: StoreWriter, each: Map) -> dict[str, tuple]:
+def _pitch_ranges(entries: list[Entry], writer: StoreWriter, parallel: Map) -> dict[str, tuple]:
     by_speaker = defaultdict(list)
     for entry in entries:
         by_speaker[entry.recording.speaker].append(entry)
@@ -128,10 +114,12 @@ def _pitch_ranges(entries: list[Entry], writer: StoreWriter, each: Map) -> dict[
     def find(own: list[Entry]) -> tuple[float, float]:
         return pitch_range(writer.audio(entry.frames) for entry in _sample(own, RANGE_SECONDS))
 
-    return dict(zip(by_speaker, each(find, by_speaker.values()), strict=True))
+    return dict(zip(by_speaker, parallel(find, by_speaker.values()), strict=True))
 
 
-def _align_and_track(entries: list[Entry], ranges: dict, writer: StoreWriter, each: Map) -> None:
+def _align_and_track(
+    entries: list[Entry], ranges: dict, writer: StoreWriter, parallel: Map
+) -> None:
     """Train the aligner; then give each entry its durations and its fit, and store its pitch."""
 
     def example(entry: Entry) -> tuple[np.ndarray, list[str]]:
@@ -144,9 +132,9 @@ def _align_and_track(entries: list[Entry], ranges: dict, writer: StoreWriter, ea
             entry.durations = alignment.durations
         return track_pitch(writer.audio(entry.frames), *ranges[entry.recording.speaker])
 
-    aligner = Aligner(list(each(example, _sample(entries, ALIGNER_SECONDS))), each)
+    aligner = Aligner(list(parallel(example, _sample(entries, ALIGNER_SECONDS))), parallel)
     with progress_bar("Aligning", len(entries)) as update:
-        for done, pitch in enumerate(each(finish, entries), 1):
+        for done, pitch in enumerate(parallel(finish, entries), 1):
             writer.append(pitch=pitch)
             update(done)
 

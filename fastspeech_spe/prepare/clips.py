@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastspeech_spe import audio as sound
+from fastspeech_spe.alignment.chain import fits
 from fastspeech_spe.config import MEL
-from fastspeech_spe.prepare.chain import fits
-from fastspeech_spe.prepare.listing import Recording
+from fastspeech_spe.corpus.listing import Recording
 from fastspeech_spe.tokens import Word
 
 SHORTEST, LONGEST = 0.1, 60  # seconds of a clip, without the silence at its ends

@@ -5,31 +5,20 @@ import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from fastspeech_spe.config import DataConfig
+from fastspeech_spe.corpus.downloads import ARCHIVES, download
+from fastspeech_spe.corpus.listing import Listing, list_corpus
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import bundled
-from fastspeech_spe.prepare.downloads import ARCHIVES, download
-from fastspeech_spe.prepare.listing import Listing, list_corpus
 from fastspeech_spe.prepare.report import summary
+from fastspeech_spe.prepare.request import Request
 from fastspeech_spe.progress import note
 from fastspeech_spe.store import Store, is_store
 
 DEFAULTS = DataConfig()
-
-
-@dataclass(frozen=True)
-class Request:
-    """What to prepare. Paths are absolute; "" is none."""
-
-    corpus: str
-    tokens: str
-    language: str
-    lexicon: str
-    splits: str = ""
-    durations: str = ""
 
 
 def prepare(
@@ -97,7 +86,7 @@ def open_corpus(
 
 def align(corpus: str | Path, out: str | Path, data: DataConfig = DEFAULTS) -> dict:
     """Write `out/ID.TextGrid` for each usable clip. Returns the report that `prepare` gives."""
-    from fastspeech_spe.prepare.textgrids import write_textgrids
+    from fastspeech_spe.alignment.textgrids import write_textgrids
 
     if Path(out).exists() and not Path(out).is_dir():
         raise UserError(f"{out} is a file. Name a folder for the TextGrids.")

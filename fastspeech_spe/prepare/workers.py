@@ -20,7 +20,7 @@ def parallel_map() -> Iterator[Map]:
     threads = min(cores or 1, MOST_THREADS)
     pool = ThreadPoolExecutor(threads)
 
-    def each(function: Callable, *arguments: Iterable) -> Iterator[Any]:
+    def ordered_map(function: Callable, *arguments: Iterable) -> Iterator[Any]:
         pending: deque[Future] = deque()
         for given in zip(*arguments, strict=True):
             pending.append(pool.submit(function, *given))
@@ -32,6 +32,6 @@ def parallel_map() -> Iterator[Map]:
     # One thread for each matrix product: faster here, and the same sums on any number of cores.
     with threadpool_limits(1, "blas"):
         try:
-            yield each
+            yield ordered_map
         finally:
             pool.shutdown(cancel_futures=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from fastspeech_spe.progress import note
 from fastspeech_spe.text.characters import tidy
 from fastspeech_spe.text.dictionary import look_up
 from fastspeech_spe.text.rules import word_set
@@ -24,3 +25,14 @@ def detect_language(texts: Iterable[str]) -> Literal["english", "other"]:
     small = sum(word in _ONLY_ENGLISH for word in words)
     english = known >= 0.85 * len(words) or (small >= 0.05 * len(words) and 2 * known >= len(words))
     return "english" if english else "other"
+
+
+def reading_rules(tokens: str, language: str, texts: list[str], lexicon: dict) -> tuple[str, str]:
+    """The kind of token and the language in which a corpus is read, given the settings for them."""
+    if language == "auto":
+        language = detect_language(texts)
+    has_phones = any("".join(said).isupper() for said in lexicon.values())
+    if language == "other" and tokens == "phones" and not has_phones:
+        note("The transcripts are not read as English, so the tokens are characters, not phones.")
+        return "characters", language
+    return tokens, language

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastspeech_spe.prepare.aligner import SIZE, Aligner
-from fastspeech_spe.prepare.chain import Chain, durations_from_starts, fits
-from fastspeech_spe.prepare.hmm import occupancy
+from fastspeech_spe.alignment.aligner import SIZE, Aligner
+from fastspeech_spe.alignment.chain import Chain, durations_from_starts, fits
+from fastspeech_spe.alignment.hmm import occupancy
 from fastspeech_spe.tokens import PAUSES, Word, token_sequence
 
 LETTERS = "aemnstkx"

@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from fastspeech_spe.corpus import downloads
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.prepare import downloads, open_corpus
+from fastspeech_spe.prepare import open_corpus
 
 
 class Handler(BaseHTTPRequestHandler):

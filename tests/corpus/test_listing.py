@@ -7,8 +7,8 @@ import random
 
 import pytest
 
+from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.prepare.listing import list_corpus
 
 TEXTS = {"a1": 'He said, "come in.', "a2": "Café; or tea, then.", "a3": 'Plain "words" here'}
 CLEAN = "".join(f"{name}|{text}\n" for name, text in TEXTS.items())

@@ -14,7 +14,7 @@ from fastspeech_spe.config import DataConfig
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import bundled
 from fastspeech_spe.prepare import open_corpus, prepare
-from fastspeech_spe.prepare.corpus import locate
+from fastspeech_spe.prepare.opening import locate
 from fastspeech_spe.store import SPLITS, Store
 from fastspeech_spe.tokens import PAUSES
 

@@ -1,0 +1,1 @@
+"""Which frames each token takes: our forced aligner, and TextGrids."""

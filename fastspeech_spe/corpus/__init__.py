@@ -1,0 +1,1 @@
+"""Finding a corpus: its layout, lists and recordings. No audio is decoded here."""
