@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import tarfile
-from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
@@ -102,12 +101,17 @@ def _fetch_rest(url: str, path: Path) -> None:
 
 
 def _unpack(packed: Path, folder: Path) -> None:
+    """Plain files alone, and none outside `folder`. Python has tarfile's filters from 3.11.4."""
+    folder = folder.resolve()
     with (
         packed.open("rb") as file,
         tarfile.open(fileobj=file, mode="r|*") as tar,
         progress_bar("Unpacking", packed.stat().st_size) as update,
     ):
         for member in tar:
-            with suppress(tarfile.FilterError):  # a link or a path that leaves the folder
-                tar.extract(member, folder, filter="data")
+            path = (folder / member.name).resolve()
+            if member.isfile() and folder in path.parents and (data := tar.extractfile(member)):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as copy:
+                    shutil.copyfileobj(data, copy)
             update(file.tell())

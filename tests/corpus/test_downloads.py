@@ -37,7 +37,10 @@ def server(corpus, tmp_path, monkeypatch):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:bz2") as tar:
         tar.add(corpus / "wavs", "slt/wav")
-        for name in ("slt/etc/txt.done.data", "../../../escaped"):
+        link = tarfile.TarInfo("slt/link")
+        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+        tar.addfile(link)
+        for name in ("slt/etc/txt.done.data", "../../../escaped", str(tmp_path / "escaped")):
             member = tarfile.TarInfo(name)
             member.size = len(prompts)
             tar.addfile(member, io.BytesIO(prompts))
@@ -54,12 +57,14 @@ def server(corpus, tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_name_is_downloaded_once(server, tmp_path):
+def test_a_name_is_downloaded_once(server, tmp_path, monkeypatch):
+    for name in ("data_filter", "FilterError"):  # as before Python 3.11.4
+        monkeypatch.delattr(tarfile, name, raising=False)
     for _ in range(2):
         assert len(open_corpus("arctic-slt", tmp_path / "work").clips) == 6
     assert server.starts == [0]
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["arctic-slt"]
-    assert not list(tmp_path.rglob("escaped"))
+    assert not [*tmp_path.rglob("escaped"), *tmp_path.rglob("link")]
 
 
 @pytest.mark.parametrize("ranges", [True, False])
