@@ -14,6 +14,7 @@ from torch import Tensor
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError, needs_extra
 from fastspeech_spe.files import whole_file
+from fastspeech_spe.outputs import check_outputs
 from fastspeech_spe.progress import note
 from fastspeech_spe.vocoders.excitation import Excitation
 from fastspeech_spe.voice.controls import Controls
@@ -50,6 +51,7 @@ def export(voice: str | Path | None, out: str | Path) -> float:
     """Write `out` if its mel agrees with torch's, and return the largest difference."""
     if Path(out).suffix.lower() != ".onnx":
         raise UserError(f"Cannot write {out}: end its name with .onnx.")
+    check_outputs([out], [voice_path(voice)])
     with needs_extra("onnx"):
         import onnxruntime  # noqa: F401
         import onnxscript  # noqa: F401

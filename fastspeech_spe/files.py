@@ -1,13 +1,27 @@
-"""Reading users' text, and writing so that a crash or a second process loses nothing."""
+"""Reading users' text, and writing so that a crash or a second process loses nothing.
 
+Whether a path may be written at all is decided in `outputs`.
+"""
+
+import itertools
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import platform
+import re
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from fastspeech_spe.errors import UserError
+
+WholeFile: TypeAlias = Callable[[Path], AbstractContextManager[Path]]  # as `whole_file`
+PART = re.compile(r"\..*\.(?P<host>[0-9a-f]{8})-(?P<pid>[0-9]{1,9})-[0-9]+\.part", re.DOTALL)
+ABANDONED_SECONDS = 24 * 3600  # for a part whose writer is on another machine
+_serial = itertools.count()
 
 
 def bundled(relative: str) -> Path:
@@ -36,27 +50,89 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
 
 
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` only once it is complete."""
+def check_writable(path: Path) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a file to write.")
+    # The mode too, since `access` lets root write anything.
+    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise UserError(f"{path} is read-only. Make it writable, or choose another name.")
+
+
+@contextmanager
+def whole_file(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only once it is complete.
+
+    A link is written through, and a replaced file keeps its mode. Of two writers, the last wins.
+    `durable` waits for the disk, so that the file outlasts a power cut.
+    """
+    check_writable(path)
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         yield path
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{path.name}.part")  # a fixed name: killed runs leave one at most
+    target = Path(os.path.realpath(path)) if path.is_symlink() else path
+    make_folder(target.parent)
+    _sweep(target.parent.absolute())
+    # 50 characters are at most 200 of the 255 bytes that a name may have.
+    part = target.with_name(f".{target.name[:50]}.{_host()}-{os.getpid()}-{next(_serial)}.part")
     try:
+        part.touch()
+        if target.exists():
+            _copy_rights(target, part)
         yield part
-        with part.open("rb+") as file:
-            os.fsync(file.fileno())
-        part.replace(path)
+        if durable:
+            with part.open("rb+") as file:
+                os.fsync(file.fileno())
+        part.replace(target)
+    except BaseException as error:
+        with suppress(OSError):
+            part.unlink()
+        # Unless another file, or the reader of standard output, is at fault.
+        failed = isinstance(error, OSError) and error.filename in (None, str(part))
+        if failed and not isinstance(error, BrokenPipeError):
+            reason = getattr(error, "strerror", None) or error
+            raise UserError(f"Cannot write {path}: {reason}.") from error
+        raise
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise UserError(f"{folder} is a file, where a folder is needed.") from None
     except OSError as error:
-        if error.filename not in (None, str(part)):  # another file is at fault, and is named
-            raise
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        part.unlink(missing_ok=True)
+        raise UserError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
+def _copy_rights(old: Path, new: Path) -> None:
+    rights = old.stat()
+    with suppress(OSError, AttributeError):  # FAT has no modes, and Windows no `chown`
+        new.chmod(rights.st_mode & 0o777)
+        os.chown(new, -1, rights.st_gid)
+        os.chown(new, rights.st_uid, -1)
+
+
+def _host() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+@lru_cache(1024)
+def _sweep(folder: Path) -> None:
+    """Delete what killed writers left, once a process: listing a folder for each file is slow."""
+    for part in folder.glob(".*.part"):
+        if writer := PART.fullmatch(part.name):
+            with suppress(OSError):
+                dead = writer["host"] == _host() and _has_ended(int(writer["pid"]))
+                if dead or time.time() - part.stat().st_mtime > ABANDONED_SECONDS:
+                    part.unlink()
+
+
+def _has_ended(pid: int) -> bool:
+    try:
+        if os.name == "posix":  # on Windows, this call would end it
+            os.kill(pid, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -64,8 +140,13 @@ def write_bytes(path: Path, data: bytes) -> None:
         part.write_bytes(data)
 
 
+def json_bytes(value: Any) -> bytes:
+    # The stray bytes of a file name that is not UTF-8 become JSON's escapes, and so read back.
+    return json.dumps(value, ensure_ascii=False, indent=1).encode(errors="backslashreplace") + b"\n"
+
+
 def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, json.dumps(value, ensure_ascii=False, indent=1).encode() + b"\n")
+    write_bytes(path, json_bytes(value))
 
 
 def check_version(source: object, found: object, supported: int) -> None:
@@ -82,7 +163,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
     """Create `folder` and hold it against other processes. The lock ends with the process."""
     from filelock import FileLock, Timeout
 
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         held = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.files import whole_file
+from fastspeech_spe.files import WholeFile, whole_file
 
 # In order of preference, where one recording is there in several formats.
 AUDIO_SUFFIXES = (
@@ -144,9 +144,14 @@ class AudioWriter:
     pipe gets 16-bit WAV of unstated length, flushed after each piece.
     """
 
-    def __init__(self, target: str | Path | BinaryIO, sample_rate: int = MEL.sample_rate) -> None:
+    def __init__(
+        self,
+        target: str | Path | BinaryIO,
+        sample_rate: int = MEL.sample_rate,
+        whole_file: WholeFile = whole_file,
+    ) -> None:
         self.target = Path(target) if isinstance(target, str) else target
-        self.sample_rate = sample_rate
+        self.sample_rate, self._whole_file = sample_rate, whole_file
         self._stream: BinaryIO | None = None
         self._file: Any = None
 
@@ -169,10 +174,9 @@ class AudioWriter:
             if isinstance(error, soundfile.LibsndfileError):
                 raise OSError(f"{error.error_string} Is the disk full") from error
 
-        part = stack.enter_context(whole_file(path))
         if (kind := WRITTEN.get(path.suffix.lower())) is None:
             raise UserError(f"Cannot write {path}: end its name with {', '.join(WRITTEN)}.")
-        part.touch()  # names the cause where the folder is not writable, as libsndfile does not
+        part = stack.enter_context(self._whole_file(path))
         stack.push(as_os_error)
         file = soundfile.SoundFile(part, "w", self.sample_rate, 1, format=kind)
         self._file = stack.enter_context(file)
@@ -195,6 +199,11 @@ class AudioWriter:
         self._stack.__exit__(*error)
 
 
-def write_audio(path: str | Path, audio: np.ndarray, sample_rate: int = MEL.sample_rate) -> None:
-    with AudioWriter(path, sample_rate) as writer:
+def write_audio(
+    path: str | Path,
+    audio: np.ndarray,
+    sample_rate: int = MEL.sample_rate,
+    whole_file: WholeFile = whole_file,
+) -> None:
+    with AudioWriter(path, sample_rate, whole_file) as writer:
         writer.write(audio)

@@ -5,9 +5,13 @@ that a command runs, so that `--help` and a mistyped flag answer at once.
 """
 
 import argparse
+import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from fastspeech_spe import __version__
 from fastspeech_spe.cli import corpus, deploy, phonemize, scores, speak, study, train, vocoder
@@ -27,9 +31,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # escape what the console cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = build_parser().parse_args(argv)
+    received = [signal.SIGINT.value]
     try:
-        args.run(args)
+        with _ending_as_interrupt(received):
+            args.run(args)
     except BrokenPipeError:  # the reader, such as a player, has left
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -38,5 +46,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt as stop:
         note(str(stop) or "Stopped.")
-        return 130
+        return 128 + received[-1]
     return 0
+
+
+@contextmanager
+def _ending_as_interrupt(received: list[int]) -> Iterator[None]:
+    """Treat `kill` and a closed terminal as Ctrl-C, so that unfinished files are cleared away."""
+    process = os.getpid()
+
+    def interrupt(number: int, frame: object) -> None:
+        if os.getpid() != process:  # a forked worker has no files of its own to clear
+            os._exit(128 + number)
+        received.append(number)
+        raise KeyboardInterrupt
+
+    may_listen = threading.current_thread() is threading.main_thread()
+    numbers = [n for n in signal.Signals if n.name in ("SIGTERM", "SIGHUP") and may_listen]
+    numbers = [n for n in numbers if signal.getsignal(n) == signal.SIG_DFL]  # `nohup` still holds
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -43,7 +43,6 @@ def register(commands: options.Commands) -> None:
 def _export(args: argparse.Namespace) -> None:
     from fastspeech_spe.export import export
 
-    options.check_distinct(args.voice, args.out)
     difference = export(args.voice, args.out)
     print(f"Wrote {args.out}. Its mel differs from torch's by at most {difference:.1e}.")
 

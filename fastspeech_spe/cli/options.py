@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from fastspeech_spe.config import Config, load_config, parse_overrides
-from fastspeech_spe.errors import UserError
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -15,12 +14,11 @@ CORPUS_HELP = "a folder, a list file, a prepared folder, or sample, ljspeech or 
 VOCODER_HELP = "griffin-lim, bundled, a vocoder or voice of ours, or a HiFi-GAN checkpoint"
 
 
-def check_distinct(*paths: str | Path | None) -> None:
-    """Refuse an output that would replace an input or another output."""
-    named = [Path(path).resolve() for path in paths if path and not Path(path).is_dir()]
-    for path in named:
-        if named.count(path) > 1:
-            raise UserError(f"{path} is named twice, and would be overwritten.")
+def vocoder_files(name: str | None) -> list[Path]:
+    """What `--vocoder` may read: a HiFi-GAN checkpoint has its settings beside it."""
+    if not name or not (path := Path(name)).exists():
+        return []
+    return [path, (path if path.is_dir() else path.parent) / "config.json"]
 
 
 def positive_int(text: str) -> int:

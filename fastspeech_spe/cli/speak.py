@@ -3,7 +3,7 @@
 import argparse
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 
 from fastspeech_spe.cli import options
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.files import utf8_only
+from fastspeech_spe.files import WholeFile, utf8_only, whole_file
+from fastspeech_spe.outputs import OutputFolder, check_outputs
 from fastspeech_spe.progress import note, progress_bar
 
 if TYPE_CHECKING:
     from fastspeech_spe import Speech
 
 CHUNK = 4096  # characters read at a time, so that a text with no line ends streams too
+NUMBERED = r"(?i)[0-9]{4,}\.(wav|json|srt|vtt|npy)"  # what a folder of lines may hold
 
 
 def register(commands: options.Commands) -> None:
@@ -48,29 +50,49 @@ def register(commands: options.Commands) -> None:
 def _synthesize(args: argparse.Namespace) -> None:
     from fastspeech_spe import Voice
     from fastspeech_spe.audio import AUDIO_SUFFIXES
+    from fastspeech_spe.voice.voice import voice_path
 
     if args.text is None and args.file is None and sys.stdin.isatty():
         raise UserError("Give a TEXT to speak, or --file, or pipe the text in.")
     if args.out == "-" and sys.stdout.isatty():
         raise UserError("--out - writes audio to standard output. Pipe it into a player.")
-    options.check_distinct(args.file, args.lexicon, args.voice, args.out, args.timings, args.mel)
+    inputs = [args.file, args.lexicon, voice_path(args.voice), *options.vocoder_files(args.vocoder)]
+    by_line = args.file and args.out != "-" and Path(args.out).suffix.lower() not in AUDIO_SUFFIXES
+    if not by_line:
+        piped = "/dev/stdin" if args.file is None and args.text in (None, "-") else None
+        out = None if args.out == "-" else args.out
+        check_outputs([out, args.timings, args.mel], [*inputs, piped])
     options.keep_few_kernels()
     voice = Voice.load(args.voice, vocoder=args.vocoder, lexicon=args.lexicon, device=args.device)
     controls = {name: vars(args)[name] for name in ("speed", "pitch", "energy", "speaker", "seed")}
-    if not args.file or args.out == "-" or Path(args.out).suffix.lower() in AUDIO_SUFFIXES:
+    speak: Callable[..., Iterable[Speech]] = partial(voice.stream, **controls)
+    if by_line:
+        folder = OutputFolder(args.out, inputs)
+        _write_lines(voice.read_lines(args.file), speak, folder, args.timings, args.mel)
+    else:
         text = _read(args.file) if args.text in (None, "-") else args.text
-        return _write(voice.stream(text, **controls), args.out, args.timings, args.mel)
+        _write(speak(text), args.out, args.timings, args.mel)
 
-    lines = voice.read_lines(args.file)
+
+def _write_lines(
+    lines: list[str],
+    speak: Callable[[str], Iterable["Speech"]],
+    folder: OutputFolder,
+    timings: Path | None,
+    mel: Path | None,
+) -> None:
+    """A numbered WAV for each line. `timings` and `mel` lend their suffixes to files beside it."""
+    paths = [folder.path / f"{count:04}.wav" for count in range(1, len(lines) + 1)]
+    extras = [[kind and path.with_suffix(kind.suffix) for kind in (timings, mel)] for path in paths]
+    written = [*paths, *(path for pair in extras for path in pair if path)]
+    folder.check(written)
     with progress_bar("speaking", len(lines)) as show:
-        for count, line in enumerate(lines, 1):
-            path = Path(args.out) / f"{count:04}.wav"
-            beside = [
-                extra and path.with_suffix(extra.suffix) for extra in (args.timings, args.mel)
-            ]
-            _write(voice.stream(line, **controls), str(path), *beside)
-            show(count)
-    note(f"Wrote {len(lines)} files to {args.out}.")
+        for index, (line, path) in enumerate(zip(lines, paths, strict=True)):
+            timings, mel = extras[index]
+            _write(speak(line), str(path), timings, mel, folder.whole_file)
+            show(index + 1)
+    folder.remove(NUMBERED, keep=written)
+    note(f"Wrote {len(lines)} files to {folder.path}.")
 
 
 def _read(path: Path | None) -> Iterator[str]:
@@ -79,14 +101,21 @@ def _read(path: Path | None) -> Iterator[str]:
         yield from iter(partial(file.readline, CHUNK), "")
 
 
-def _write(pieces: Iterable["Speech"], out: str, timings: Path | None, mel: Path | None) -> None:
+def _write(
+    pieces: Iterable["Speech"],
+    out: str,
+    timings: Path | None,
+    mel: Path | None,
+    whole_file: WholeFile = whole_file,
+) -> None:
     from fastspeech_spe.audio import AudioWriter
     from fastspeech_spe.voice.writers import mel_writer, timings_writer
 
     with ExitStack() as files:
-        audio = files.enter_context(AudioWriter(sys.stdout.buffer if out == "-" else Path(out)))
-        write_times = files.enter_context(timings_writer(timings)) if timings else None
-        write_mel = files.enter_context(mel_writer(mel)) if mel else None
+        target = sys.stdout.buffer if out == "-" else Path(out)
+        audio = files.enter_context(AudioWriter(target, whole_file=whole_file))
+        write_times = files.enter_context(timings_writer(timings, whole_file)) if timings else None
+        write_mel = files.enter_context(mel_writer(mel, whole_file)) if mel else None
         for piece in pieces:
             audio.write(piece.audio)
             if write_times:

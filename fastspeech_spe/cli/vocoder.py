@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from fastspeech_spe.cli import options
+from fastspeech_spe.outputs import check_outputs
 
 
 def register(commands: options.Commands) -> None:
@@ -17,7 +18,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _vocode(args: argparse.Namespace) -> None:
-    options.check_distinct(args.source, args.out)
+    check_outputs([args.out], [args.source, *options.vocoder_files(args.vocoder)])
     from fastspeech_spe.audio import AudioWriter
     from fastspeech_spe.audio.mel_files import read_mel
     from fastspeech_spe.vocoders import load_vocoder, vocode

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.files import whole_file
+from fastspeech_spe.files import WholeFile, whole_file
 from fastspeech_spe.voice.speech import WordTime
 
 VERSION = 1
@@ -23,7 +23,9 @@ CUE_CHARACTERS = 42  # one line of a subtitle
 
 
 @contextmanager
-def mel_writer(path: Path) -> Iterator[Callable[[np.ndarray], object]]:
+def mel_writer(
+    path: Path, whole_file: WholeFile = whole_file
+) -> Iterator[Callable[[np.ndarray], object]]:
     """Yield `write(mel)`. The file is one .npy array of shape (bands, frames)."""
     if path.suffix.lower() != ".npy":
         raise UserError(f"Cannot write {path}: end its name with .npy.")
@@ -39,7 +41,9 @@ def mel_writer(path: Path) -> Iterator[Callable[[np.ndarray], object]]:
 
 
 @contextmanager
-def timings_writer(path: Path) -> Iterator[Callable[[list[WordTime]], None]]:
+def timings_writer(
+    path: Path, whole_file: WholeFile = whole_file
+) -> Iterator[Callable[[list[WordTime]], None]]:
     """Yield `write(words)`. The suffix chooses the format."""
     kind, count = path.suffix.lower(), 0
     if kind not in FRAMING:

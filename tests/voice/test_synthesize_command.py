@@ -1,7 +1,10 @@
 import io
 import json
+import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +19,10 @@ TEXT = "It is late. We should all go home before the last train leaves the stati
 @pytest.fixture(autouse=True)
 def in_tmp(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def shown(folder):
+    return sorted(path.name for path in Path(folder).glob("[!.]*"))
 
 
 def test_audio_mel_and_times_agree_with_the_api(tmp_path):
@@ -45,9 +52,43 @@ def test_subtitles(tmp_path, name, start):
 def test_a_file_a_line(tmp_path):
     (tmp_path / "lines.txt").write_bytes(b"\xef\xbb\xbfOne.\r\n \r\nTwo and three.\r\n")
     assert main(["synthesize", "--file", "lines.txt", "--out", "spoken"]) == 0
-    assert sorted(path.name for path in (tmp_path / "spoken").iterdir()) == ["0001.wav", "0002.wav"]
+    assert shown("spoken") == ["0001.wav", "0002.wav"]
     expected = len(Voice.load().synthesize("Two and three.").audio)
     assert soundfile.info("spoken/0002.wav").frames == expected
+
+
+def test_a_folder_of_lines_never_replaces_a_recording(capsys):
+    Path("lines.txt").write_text("One.\nTwo.\n")
+    Path("wavs").mkdir()
+    Path("wavs/0002.wav").write_text("a recording")
+    assert main(["synthesize", "--file", "lines.txt", "--out", "wavs"]) == 1
+    assert "0002.wav" in capsys.readouterr().err
+    assert {p.name: p.read_text() for p in Path("wavs").iterdir()} == {"0002.wav": "a recording"}
+
+
+def test_speaking_fewer_lines_again_leaves_no_old_file_of_ours():
+    command = ["synthesize", "--file", "lines.txt", "--out", "spoken"]
+    Path("lines.txt").write_text("One.\nTwo.\nThree.\n")
+    assert main([*command, "--timings", "x.srt", "--mel", "x.npy"]) == 0
+    assert len(shown("spoken")) == 9
+    Path("spoken/0003.wav").write_text("recorded anew")
+    Path("lines.txt").write_text("Four and five.\n")
+    assert main(command) == 0
+    assert shown("spoken") == ["0001.wav", "0003.wav"]
+    expected = len(Voice.load().synthesize("Four and five.").audio)
+    assert soundfile.info("spoken/0001.wav").frames == expected
+
+
+def test_being_killed_leaves_no_unfinished_file(tmp_path, exported):
+    command = [sys.executable, "-m", "fastspeech_spe", "synthesize", "--voice", str(exported)]
+    command += ["--out", "a.wav", "--timings", "a.srt"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        while len(list(tmp_path.glob(".*.part"))) < 2 and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM and process.stderr.read() == b"Stopped.\n"
+    assert not list(tmp_path.iterdir())
 
 
 def test_standard_input_to_standard_output(monkeypatch, capfdbinary):
@@ -69,7 +110,7 @@ def test_standard_input_to_standard_output(monkeypatch, capfdbinary):
         (["--file", "missing.txt", "--out", "kept.wav"], "missing.txt"),
         (["--file", "latin.txt", "--out", "kept.wav"], "UTF-8"),
         (["--file", "lines.txt", "--out", "spoken"], "line 3"),
-        (["--file", "kept.wav", "--out", "kept.wav"], "twice"),
+        (["--file", "kept.wav", "--out", "kept.wav"], "input"),
     ],
 )
 def test_bad_input_is_named_and_changes_no_file(tmp_path, capsys, args, named):
