@@ -11,7 +11,7 @@ def power_ratios(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS)
     1 is ideal, and less is smoother than the truth. Axes after the second are colour channels.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _detail_powers(other, levels) / _detail_powers(reference, levels)
+        return detail_powers(other, levels) / detail_powers(reference, levels)
 
 
 def wdpr(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS) -> np.ndarray:
@@ -19,11 +19,15 @@ def wdpr(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS) -> np.n
     return np.abs(1 - power_ratios(reference, other, levels))
 
 
-def _detail_powers(image: np.ndarray, levels: int) -> np.ndarray:
-    import pywt
-
+def detail_powers(image: np.ndarray, levels: int = LEVELS) -> np.ndarray:
+    """The sum of squares of each level's three detail bands. An odd side repeats its last line."""
     coarse, powers = np.asarray(image, np.float64), []
     for _ in range(levels):
-        coarse, details = pywt.dwt2(coarse, "haar", axes=(0, 1))
-        powers.append(np.square(details).sum())
+        even = [(0, size % 2 * (axis < 2)) for axis, size in enumerate(coarse.shape)]
+        coarse = np.pad(coarse, even, "edge")
+        corners = np.stack([coarse[row::2, column::2] for row in (0, 1) for column in (0, 1)])
+        mean = corners.mean(0)
+        # The transform is orthonormal, so the details hold all but each 2 × 2 block's mean.
+        powers.append(np.square(corners - mean).sum())
+        coarse = 2 * mean
     return np.array(powers)

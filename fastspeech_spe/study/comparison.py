@@ -24,7 +24,7 @@ from fastspeech_spe.study.results import REPORT, RESULTS, TABLE, VERSION, differ
 from fastspeech_spe.study.runs import Run
 from fastspeech_spe.vocoders import load_vocoder
 
-LIBRARIES = ("torch", "numpy", "scipy", "scikit-image", "pywavelets")
+LIBRARIES = ("torch", "numpy", "scipy", "scikit-image")
 
 
 def compare(

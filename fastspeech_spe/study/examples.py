@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 
-from fastspeech_spe.audio import peak_normalize
+from fastspeech_spe.audio import peak_normalize, to_pcm16
 from fastspeech_spe.config import MEL
 from fastspeech_spe.metrics import DATA_RANGE
 from fastspeech_spe.store import Clip
@@ -23,14 +23,24 @@ def example_clips(clips: list[Clip]) -> list[Clip]:
 
 
 def pack_take(mel: np.ndarray, audio: np.ndarray) -> dict[str, str]:
-    """A log-mel as deflated bytes and its audio as MP3, both in base64."""
-    import soundfile
-
+    """A log-mel as deflated bytes, and its audio under "mp3" or "wav", both in base64."""
     levels = np.rint((mel - LOWEST) / LEVEL).clip(0, 255).astype(np.uint8)
-    sound, audio = io.BytesIO(), 0.9 * peak_normalize(audio)  # equally loud; MP3 overshoots
-    soundfile.write(sound, audio, MEL.sample_rate, format="MP3", compression_level=0.5)
-    packed = {"mel": zlib.compress(levels.tobytes()), "mp3": sound.getvalue()}
+    packed = {"mel": zlib.compress(levels.tobytes())}
+    packed |= _encoded(0.9 * peak_normalize(audio))  # equally loud; MP3 overshoots
     return {key: base64.b64encode(data).decode() for key, data in packed.items()}
+
+
+def _encoded(audio: np.ndarray) -> dict[str, bytes]:
+    sound = io.BytesIO()
+    try:
+        import soundfile
+    except ImportError:  # a machine that only trains need not have an audio library
+        from scipy.io import wavfile
+
+        wavfile.write(sound, MEL.sample_rate, to_pcm16(audio))
+        return {"wav": sound.getvalue()}
+    soundfile.write(sound, audio, MEL.sample_rate, format="MP3", compression_level=0.5)
+    return {"mp3": sound.getvalue()}
 
 
 def unpack_mel(take: dict[str, str]) -> np.ndarray:
