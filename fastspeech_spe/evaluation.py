@@ -1,4 +1,4 @@
-"""Scores a voice against recordings, and by how well it is understood."""
+"""Scores a voice against recordings, and by what the judges make of its speech."""
 
 import io
 import time
@@ -12,8 +12,9 @@ import numpy as np
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import write_bytes
-from fastspeech_spe.metrics import Hearing, Judge, psnr, quantiles, ssim, time_warp
+from fastspeech_spe.metrics import psnr, quantiles, ssim, time_warp
 from fastspeech_spe.metrics.catalog import means, score_pair
+from fastspeech_spe.metrics.judges import NO_JUDGES, Judges
 from fastspeech_spe.progress import progress_bar
 from fastspeech_spe.store import Clip, Store
 
@@ -42,7 +43,7 @@ def evaluate(
     voice: "Voice",
     store: Store,
     split: str | None = None,
-    judge: Judge | None = None,
+    judges: Judges = NO_JUDGES,
     save_mels: Path | None = None,
 ) -> Evaluation:
     """Score a split, or "all". docs/scoring.md defines the scores.
@@ -61,8 +62,6 @@ def evaluate(
             f"The voice was trained on clips with the ids of the whole {split} split, so none is "
             "held out. --split all scores them anyway."
         )
-    if judge:
-        check_english(voice.info.language)
     result = Evaluation(split, left_out, sum(clip.id in seen for clip in clips))
     train = _pooled(store, [clip for clip in store.clips if clip.id in seen]) if seen else None
     errors, spoken, seconds = [], 0, 0.0
@@ -79,11 +78,9 @@ def evaluate(
             }
             for mode, other in others.items():
                 row |= {f"psnr_{mode}": psnr(true, other), f"ssim_{mode}": ssim(true, other)}
-            if judge:
+            if judges:
                 speaker = store.speakers[clip.speaker] if len(voice.speakers) > 1 else None
-                hearing = _hear(voice, judge, clip.text, speaker)
-                row |= {"word_errors": hearing.errors, "words": hearing.words}
-                row["heard"] = hearing.heard
+                row |= _judged(voice, judges, clip.text, speaker)
             if save_mels:
                 _save(save_mels / f"{clip.id}.npy", mel)
                 _save(save_mels / "reference" / f"{clip.id}.npy", true)
@@ -95,27 +92,21 @@ def evaluate(
     return result
 
 
-def hear_sentences(
-    voice: "Voice", sentences: Sequence[str], judge: Judge, speaker: str | None = None
-) -> list[Hearing]:
-    """What the judge makes of the voice saying each sentence."""
-    check_english(voice.info.language)
-    hearings = []
+def judge_sentences(
+    voice: "Voice", sentences: Sequence[str], judges: Judges, speaker: str | None = None
+) -> list[dict[str, Any]]:
+    """What the judges make of the voice saying each sentence."""
+    rows = []
     with progress_bar("listening", len(sentences)) as show:
         for text in sentences:
-            hearings.append(_hear(voice, judge, text, speaker))
-            show(len(hearings))
-    return hearings
+            rows.append({"text": text, **_judged(voice, judges, text, speaker)})
+            show(len(rows))
+    return rows
 
 
-def check_english(language: str) -> None:
-    if language != "english":
-        raise UserError("The judge of word error rates knows only English. Leave out --wer.")
-
-
-def _hear(voice: "Voice", judge: Judge, text: str, speaker: str | None) -> Hearing:
+def _judged(voice: "Voice", judges: Judges, text: str, speaker: str | None) -> dict[str, Any]:
     speech = voice.synthesize(text, speaker=speaker)
-    return judge.hear(text, speech.audio, speech.sample_rate)
+    return judges.scores(text, speech.audio, speech.sample_rate)
 
 
 def _pooled(store: Store, clips: list[Clip]) -> np.ndarray:

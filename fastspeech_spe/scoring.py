@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fastspeech_spe.audio import AUDIO_SUFFIXES
+from fastspeech_spe.audio import AUDIO_SUFFIXES, decode
 from fastspeech_spe.audio.mel_files import read_mel
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.metrics import time_warp
 from fastspeech_spe.metrics.catalog import means, score_pair
+from fastspeech_spe.metrics.judges import NO_JUDGES, Judges
 from fastspeech_spe.progress import progress_bar
 
 Warp = Literal["auto", "always", "never"]
@@ -30,7 +31,9 @@ class Scores:
         return sum(row["aligned"] == aligned for row in self.utterances)
 
 
-def score(reference: str | Path, other: str | Path, warp: Warp = "auto") -> Scores:
+def score(
+    reference: str | Path, other: str | Path, warp: Warp = "auto", judges: Judges = NO_JUDGES
+) -> Scores:
     """Score two files, or two folders' files of the same name.
 
     "auto" time-warps where the lengths differ; "never" cuts the longer one's end instead.
@@ -44,6 +47,8 @@ def score(reference: str | Path, other: str | Path, warp: Warp = "auto") -> Scor
                 rows.append({"id": name, **_score(true, ours, warp)})
             except UserError as error:
                 raise UserError(f"{paths[0]} and {paths[1]}: {error}") from None
+            if judges:
+                rows[-1] |= judges.scores("", *decode(paths[1]))
             show(len(rows))
     return Scores(rows, unmatched)
 

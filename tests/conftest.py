@@ -61,6 +61,22 @@ def tiny_run(tiny_store, tiny_config, tmp_path_factory):
     return train(tiny_store, tmp_path_factory.mktemp("tiny_run"), tiny_config).voice.parent
 
 
+@pytest.fixture
+def stopwatch(monkeypatch):
+    """Stands in for the judges of naturalness: a clip's every rating is its length in seconds."""
+
+    class Stopwatch:
+        name = "a stopwatch"
+
+        def __init__(self, *_):
+            pass
+
+        def rate(self, audio, sample_rate):
+            return dict.fromkeys(("enjoyment", "quality", "distill_mos"), len(audio) / sample_rate)
+
+    monkeypatch.setattr("fastspeech_spe.metrics.naturalness.Naturalness", Stopwatch)
+
+
 @pytest.fixture(scope="session")
 def exported(tmp_path_factory):
     """The bundled voice as ONNX."""

@@ -10,7 +10,7 @@ import pytest
 from fastspeech_spe import UserError, Voice, metrics
 from fastspeech_spe.cli import main
 from fastspeech_spe.evaluation import evaluate
-from fastspeech_spe.metrics import DATA_RANGE, Judge
+from fastspeech_spe.metrics import DATA_RANGE, Judge, Judges, judges
 from fastspeech_spe.scoring import score
 
 
@@ -29,8 +29,8 @@ def ids(store, split):
 
 
 class DeafToThe(Judge):
-    def __init__(self):
-        pass
+    def __init__(self, **_):
+        self.name = "deaf"
 
     def hear(self, text, audio, sample_rate):
         assert len(audio) > 0
@@ -88,12 +88,12 @@ def test_a_voice_away_from_its_run_needs_a_corpus(tiny_run, tiny_store, tmp_path
 
 def test_word_error_rate_of_a_split(tiny_run, tiny_store):
     words = " ".join(clip.text for clip in tiny_store.clips).lower().split()
-    found = evaluate(Voice.load(tiny_run), tiny_store, "all", DeafToThe())
+    found = evaluate(Voice.load(tiny_run), tiny_store, "all", Judges(DeafToThe()))
     assert found.means["wer"] == pytest.approx(words.count("the") / len(words))
 
 
 def test_word_error_rate_of_new_sentences(tiny_run, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(metrics, "Judge", DeafToThe)
+    monkeypatch.setattr(judges, "Judge", DeafToThe)
     path = tmp_path / "lines.txt"
     command = ["evaluate", str(tiny_run), "--sentences", str(path), "--json", "--wer"]
     path.write_bytes("\ufeffThe cat sat.\r\n\r\n  It ran.\r\n".encode())
@@ -104,6 +104,15 @@ def test_word_error_rate_of_new_sentences(tiny_run, tmp_path, capsys, monkeypatc
     path.write_text("Fine.\n\n...\n")
     assert main(command) == 1
     assert "line 3" in capsys.readouterr().err
+
+
+def test_naturalness_of_a_split_and_of_sentences(tiny_run, tiny_store, tmp_path, capsys, stopwatch):
+    voice, clips = Voice.load(tiny_run), tiny_store.split("test")
+    (tmp_path / "lines.txt").write_text("\n".join(clip.text for clip in clips), encoding="utf-8")
+    seconds = np.mean([len(voice.synthesize(clip.text).audio) / 22050 for clip in clips])
+    for flags in ([], ["--sentences", str(tmp_path / "lines.txt")]):
+        assert main(["evaluate", str(tiny_run), "--json", "--naturalness", *flags]) == 0
+        assert json.loads(capsys.readouterr().out)["enjoyment"] == pytest.approx(seconds)
 
 
 def test_the_judge_names_its_extra(monkeypatch):

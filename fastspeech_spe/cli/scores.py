@@ -10,6 +10,9 @@ from fastspeech_spe.errors import UserError
 
 if TYPE_CHECKING:
     from fastspeech_spe import Voice
+    from fastspeech_spe.metrics import Judges
+
+NATURALNESS_HELP = "add enjoyment, quality and Distill-MOS (needs the 'naturalness' extra)"
 
 
 def register(commands: options.Commands) -> None:
@@ -23,10 +26,10 @@ def register(commands: options.Commands) -> None:
         help="the default is test, or all of a corpus that the voice never heard",
     )
     add("--corpus", metavar="CORPUS", help=f"in place of the run's own: {options.CORPUS_HELP}")
-    add("--wer", action="store_true", help="add the word error rate (needs the 'wer' extra)")
-    add("--sentences", type=Path, metavar="FILE", help="with --wer: judge these lines, no corpus")
+    add_judges(parser)
+    add("--sentences", type=Path, metavar="FILE", help="judge these lines, with no corpus")
     add("--speaker", help="who says the --sentences, for a voice with several")
-    add("--vocoder", metavar="NAME_OR_PATH", help=f"for --wer: {options.VOCODER_HELP}")
+    add("--vocoder", metavar="NAME_OR_PATH", help=f"for the judges: {options.VOCODER_HELP}")
     add("--save-mels", type=Path, metavar="DIR", help="write DIR/ID.npy and DIR/reference/ID.npy")
     add("--device", default="cpu", help="cpu (the default), auto, cuda, cuda:N or mps")
     options.add_json(parser)
@@ -44,7 +47,14 @@ def register(commands: options.Commands) -> None:
         nargs="?",
         help="auto time-warps where lengths differ; never cuts to the shorter length",
     )
+    add("--naturalness", action="store_true", help=NATURALNESS_HELP)
     options.add_json(parser)
+
+
+def add_judges(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--wer", action="store_true", help="add the word error rate (needs the 'wer' extra)")
+    add("--naturalness", action="store_true", help=NATURALNESS_HELP)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -52,18 +62,19 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     from fastspeech_spe import Voice
     from fastspeech_spe.evaluation import evaluate
-    from fastspeech_spe.metrics import Judge
+    from fastspeech_spe.metrics import Judges
     from fastspeech_spe.metrics.catalog import for_json
 
-    if args.sentences and (not args.wer or args.corpus or args.split or args.save_mels):
-        raise UserError(
-            "--sentences goes with --wer, and with no --corpus, --split or --save-mels."
-        )
+    if args.sentences and not (args.wer or args.naturalness):
+        raise UserError("--sentences goes with --wer or --naturalness.")
+    if args.sentences and (args.corpus or args.split or args.save_mels):
+        raise UserError("--sentences takes no --corpus, --split or --save-mels.")
     if args.speaker and not args.sentences:
         raise UserError("--speaker goes with --sentences. A corpus names its own speakers.")
     voice = Voice.load(args.voice, vocoder=args.vocoder, device=args.device)
+    judges = Judges.load(args.wer, args.naturalness, voice.info.language)
     if args.sentences:
-        return _judge_sentences(args, voice)
+        return _judge_sentences(args, voice, judges)
     from fastspeech_spe.prepare import open_corpus
     from fastspeech_spe.training.run import run_store
 
@@ -72,7 +83,7 @@ def _evaluate(args: argparse.Namespace) -> None:
             store = open_corpus(args.corpus, Path(work) / "corpus", voice.config.data)
         else:
             store = run_store(args.voice)
-        found = evaluate(voice, store, args.split, Judge() if args.wer else None, args.save_mels)
+        found = evaluate(voice, store, args.split, judges, args.save_mels)
     count = len(found.utterances)
     lines = [f"{count} clips (split: {found.split}), at true durations unless it says otherwise."]
     if found.trained_on:
@@ -83,24 +94,26 @@ def _evaluate(args: argparse.Namespace) -> None:
     options.print_result(args, for_json(found.means | asdict(found)), text)
 
 
-def _judge_sentences(args: argparse.Namespace, voice: "Voice") -> None:
-    from fastspeech_spe.evaluation import hear_sentences
-    from fastspeech_spe.metrics import Judge, word_error_rate
+def _judge_sentences(args: argparse.Namespace, voice: "Voice", judges: "Judges") -> None:
+    from fastspeech_spe.evaluation import judge_sentences
+    from fastspeech_spe.metrics.catalog import means
 
-    lines = voice.read_lines(args.sentences)
-    hearings = hear_sentences(voice, lines, Judge(), args.speaker)
-    rate, words = word_error_rate(hearings), sum(hearing.words for hearing in hearings)
-    missed = [f" said: {one.text}\nheard: {one.heard}\n" for one in hearings if one.errors]
-    total = f"Word error rate {rate:.1%}, over {words} words in {len(hearings)} sentences."
-    result = {"wer": rate, "words": words, "sentences": [asdict(one) for one in hearings]}
-    options.print_result(args, result, "\n".join([*missed, total]))
+    rows = judge_sentences(voice, voice.read_lines(args.sentences), judges, args.speaker)
+    result = means(rows) | {"sentences": rows}
+    lines = [f" said: {r['text']}\nheard: {r['heard']}\n" for r in rows if r.get("word_errors")]
+    if args.wer:
+        result["words"] = sum(row["words"] for row in rows)
+        result["sentences"] = [row | {"errors": row["word_errors"]} for row in rows]
+    lines.append(f"{len(rows)} sentences" + (f", {result['words']} words." if args.wer else "."))
+    options.print_result(args, result, "\n".join([*lines, _table(means(rows))]))
 
 
 def _score(args: argparse.Namespace) -> None:
+    from fastspeech_spe.metrics import Judges
     from fastspeech_spe.metrics.catalog import for_json
     from fastspeech_spe.scoring import score
 
-    found = score(args.reference, args.other, args.warp)
+    found = score(args.reference, args.other, args.warp, Judges.load(naturalness=args.naturalness))
     counts = {"warped": found.count("warped"), "cut": found.count("cut")}
     lines = [
         f"Pairs: {len(found.utterances)}. Time-warped: {counts['warped']}."

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from fastspeech_spe.cli import options
+from fastspeech_spe.cli.scores import add_judges
 from fastspeech_spe.config import parse_overrides
 from fastspeech_spe.errors import UserError
 
@@ -32,7 +33,7 @@ def register(commands: options.Commands) -> None:
     add("--baseline", metavar="ARM", help="default: none, or else the first arm")
     add("--candidate", metavar="ARM", help="the headline's arm, tested against all; default: spe")
     add("--split", choices=("test", "validation"), default="test", help="choose on validation")
-    add("--wer", action="store_true", help="add the word error rate (needs the 'wer' extra)")
+    add_judges(compare)
     add("--vocoder", default="bundled", metavar="NAME_OR_PATH", help=options.VOCODER_HELP)
     options.add_training(compare)
     for parser in (demo, compare):
@@ -63,7 +64,7 @@ def _compare(args: argparse.Namespace) -> None:
     arms, config = parse_arms(args.encodings, args.arm), options.training_config(args)
     from fastspeech_spe.study.comparison import compare
 
-    names = ("seeds", "minutes", "split", "baseline", "candidate", "wer", "vocoder")
+    names = ("seeds", "minutes", "split", "baseline", "candidate", "wer", "naturalness", "vocoder")
     results = compare(args.corpus, args.out, config, arms, **{n: vars(args)[n] for n in names})
     _show(results, args.out)
 

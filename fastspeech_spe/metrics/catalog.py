@@ -37,6 +37,9 @@ METRICS = {
     "rwde": Metric("RWDE, the paper's formula", 3, None),
     "rwde_appendix": Metric("RWDE, its appendix (1 is ideal)", 3, None),
     "wer": Metric("Word error rate", 4, False),
+    "enjoyment": Metric("Enjoyment (1 to 10)", 3, True),
+    "quality": Metric("Production quality (1 to 10)", 3, True),
+    "distill_mos": Metric("Distill-MOS (1 to 5)", 3, True),
 }
 
 

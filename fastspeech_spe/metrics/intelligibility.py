@@ -56,7 +56,7 @@ class Judge:
             raise UserError(
                 f"Cannot load the judge {name}, which is downloaded on first use: {error}"
             ) from error
-        self._model = model.eval()
+        self.name, self._model = name, model.eval()
 
     def transcribe(self, audio: np.ndarray, sample_rate: int) -> str:
         import soxr

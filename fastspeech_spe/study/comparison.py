@@ -9,10 +9,9 @@ from typing import Any
 from fastspeech_spe import __version__
 from fastspeech_spe.config import MEL, Config
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.evaluation import HELD_OUT, check_english
+from fastspeech_spe.evaluation import HELD_OUT
 from fastspeech_spe.files import sole_writer, write_json
-from fastspeech_spe.metrics import Judge
-from fastspeech_spe.metrics.intelligibility import JUDGE
+from fastspeech_spe.metrics import Judges
 from fastspeech_spe.prepare import open_corpus
 from fastspeech_spe.progress import note, progress_bar
 from fastspeech_spe.store import Store
@@ -40,6 +39,7 @@ def compare(
     baseline: str | None = None,
     candidate: str | None = None,
     wer: bool = False,
+    naturalness: bool = False,
     vocoder: str = "bundled",
 ) -> dict[str, Any]:
     """Return what `out/results.json` then holds. Runs that `out` already has are reused.
@@ -52,8 +52,7 @@ def compare(
     baseline, candidate = roles(list(configs), baseline, candidate)
     if seeds < 1 or split not in HELD_OUT:
         raise UserError("A comparison needs a seed or more, and the test or validation split.")
-    load_vocoder(vocoder)  # a fault in it or the judge must not wait until training is over
-    judge = Judge() if wer else None
+    load_vocoder(vocoder)  # a fault in it or a judge must not wait until training is over
     if out.is_file():
         raise UserError(f"{out} is a file. Name a folder for the comparison.")
     with sole_writer(out):
@@ -64,8 +63,7 @@ def compare(
         store = open_corpus(corpus, out / "corpus", config.data, plan.get("corpus"))
         if not store.split(split):
             raise UserError(f"The corpus has no clips in its {split} split.")
-        if judge:
-            check_english(store.language)
+        judges = Judges.load(wer, naturalness, store.language)
         steps = shared_steps(out, store, configs.values(), seeds, minutes, most_steps)
         length = {"train.steps": steps, "train.minutes": 0, "train.epochs": Config().train.epochs}
         runs = [
@@ -73,7 +71,7 @@ def compare(
             for index in range(seeds)
             for name, arm in configs.items()
         ]
-        scored = _finish(runs, store, split, judge, vocoder)
+        scored = _finish(runs, store, split, judges, vocoder)
         firsts = runs[: len(configs)]
         summaries = {run.arm: summary(run.config.flat(), scored[run.arm]) for run in firsts}
         results = {
@@ -85,7 +83,7 @@ def compare(
             "baseline": baseline,
             "candidate": candidate,
             "vocoder": Path(vocoder).name,
-            "judge": JUDGE if judge else None,
+            "judge": "; ".join(judges.names) or None,
             "versions": {"fastspeech-spe": __version__, "python": platform.python_version()}
             | {name: version(name) for name in LIBRARIES},
             "differences": differences(summaries, baseline, candidate),
@@ -99,7 +97,7 @@ def compare(
 
 
 def _finish(
-    runs: list[Run], store: Store, split: str, judge: Judge | None, vocoder: str
+    runs: list[Run], store: Store, split: str, judges: Judges, vocoder: str
 ) -> dict[str, list[dict[str, Any]]]:
     """Train and score whatever is still missing; return each arm's runs, by seed."""
     done = sum(bool(run.record) for run in runs)
@@ -113,7 +111,7 @@ def _finish(
                     done += 1
                     note(f"Run {done} of {len(runs)}: {name}.")
                     run.train(store)
-                scored[run.arm].append(run.scored(store, split, judge, vocoder))
+                scored[run.arm].append(run.scored(store, split, judges, vocoder))
             except UserError as error:
                 raise UserError(f"Arm {name}: {error}") from None
             show(done)

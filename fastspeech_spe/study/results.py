@@ -96,7 +96,8 @@ def headline(results: dict[str, Any]) -> tuple[str, str]:
 
 def as_text(results: dict[str, Any]) -> str:
     """The means, the planned differences and the verdict, for a terminal."""
-    keys = [key for key in (*PRIMARY, "mcd", "wer") if key in results["arms"][results["baseline"]]]
+    shown = (*PRIMARY, "mcd", "wer", "enjoyment", "quality", "distill_mos")
+    keys = [key for key in shown if key in results["arms"][results["baseline"]]]
     means = [["arm", *map(str.upper, keys), "parameters"]] + [
         [name, *(METRICS[key].show(arm[key]) for key in keys), f"{arm['parameters']:,.0f}"]
         for name, arm in results["arms"].items()

@@ -12,7 +12,7 @@ from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.evaluation import evaluate
 from fastspeech_spe.files import write_json
-from fastspeech_spe.metrics import Judge
+from fastspeech_spe.metrics import Judges
 from fastspeech_spe.metrics.catalog import for_json
 from fastspeech_spe.model import FastSpeech
 from fastspeech_spe.store import Store
@@ -77,11 +77,11 @@ class Run:
         self.record["scores"] = {}
         write_json(self.path, self.record)
 
-    def scored(self, store: Store, split: str, judge: Judge | None, vocoder: str) -> dict[str, Any]:
+    def scored(self, store: Store, split: str, judges: Judges, vocoder: str) -> dict[str, Any]:
         """This run's entry in `results.json`."""
-        key = f"{split}, heard through {vocoder}" if judge else split
+        key = f"{split}, heard through {vocoder} by {judges.names}" if judges else split
         if key not in self.record["scores"]:
-            found = evaluate(self.voice(vocoder), store, split, judge)
+            found = evaluate(self.voice(vocoder), store, split, judges)
             kept = ("times_real_time", "band_errors", "utterances")
             self.record["scores"][key] = for_json({name: getattr(found, name) for name in kept})
             write_json(self.path, self.record)

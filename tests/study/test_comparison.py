@@ -86,6 +86,15 @@ def test_only_new_arms_and_seeds_are_trained(compare, finished, folder, trained)
     assert found["arms"]["none"]["psnr"] == pytest.approx(run["history"][-1]["psnr"], abs=1e-3)
 
 
+def test_judges_are_added_to_finished_runs(compare, folder, trained, stopwatch, tiny_store):
+    assert compare(folder, "--encodings=none,spe", "--seeds=1", "--naturalness") == 0
+    voice = Voice.load(folder / "runs/spe/seed-0", vocoder="bundled")
+    lengths = [len(voice.synthesize(clip.text).audio) for clip in tiny_store.split("test")]
+    found = results(folder)
+    assert found["arms"]["spe"]["quality"] == pytest.approx(sum(lengths) / len(lengths) / 22050)
+    assert (trained, found["judge"]) == ([], "a stopwatch")
+
+
 def test_an_interrupted_comparison_goes_on(compare, finished, tmp_path, trained, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
