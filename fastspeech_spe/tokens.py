@@ -12,7 +12,7 @@ PAUSES = (START, GAP, ",", ".", "?", "!")
 @dataclass(frozen=True)
 class Word:
     text: str  # as spoken, without punctuation; each part of a hyphenated word is its own Word
-    tokens: tuple[str, ...]  # ARPAbet phones with stress, or characters; at least one
+    tokens: tuple[str, ...]  # phones (English's in ARPAbet, others in IPA) or characters
     after: str = GAP  # the member of PAUSES that follows
     guessed: bool = False  # pronounced by the letter-to-sound model
     pause: float = 0.0  # seconds of silence that the text asked for after this word

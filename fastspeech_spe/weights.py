@@ -13,7 +13,7 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import check_version, write_bytes
 
-VERSION = 1
+VERSION = 2  # in 1, a voice's phones were ARPAbet
 KEY = "fastspeech_spe"  # one key: safetensors writes several in an order that varies
 Arrays = dict[str, np.ndarray]
 
@@ -24,7 +24,8 @@ def encode_header(header: Mapping[str, Any]) -> str:
 
 def decode_header(source: Path, text: str) -> dict[str, Any]:
     header = json.loads(text)
-    check_version(source, header.pop("version"), VERSION)
+    if (version := header.pop("version")) != 1:
+        check_version(source, version, VERSION)
     check_mel(source, header.pop("mel"), asdict(MEL))
     return header
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from unidecode import unidecode
 
+from fastspeech_spe import phones
 from fastspeech_spe.alignment.chain import SILENCE, Chain, durations_from_starts
 from fastspeech_spe.alignment.hmm import occupancy
 from fastspeech_spe.audio import log_mel
@@ -22,15 +23,15 @@ SIZE = 3 * CEPSTRA
 FRAME_WEIGHT = 0.12
 ROUNDS, WHITEN_AT, CONTEXT_AT = 11, 3, 8
 MEAN_PRIOR, VARIANCE_PRIOR = 20, 50  # in frames
-# Where training starts. By the letter that a phone or a romanised character begins with: its
-# loudness and its lean to low frequencies, in standard deviations.
+# Where training starts. For each class of sound: its loudness and its lean to low frequencies, in
+# standard deviations, and the letters that a romanised character of that class begins with.
 CLASSES = {
-    " ": (-2.0, -0.3),
-    "aeiou": (0.7, 0.2),
-    "lmnrwy": (0.2, 0.7),
-    "cjsxz": (0.0, -1.7),
-    "bdfghkpqtv": (-0.9, -0.3),
-    "": (0.0, 0.0),
+    "silence": (-2.0, -0.3, ""),
+    "vowel": (0.7, 0.2, "aeiou"),
+    "sonorant": (0.2, 0.7, "lmnrwy"),
+    "sibilant": (0.0, -1.7, "cjsxz"),
+    "obstruent": (-0.9, -0.3, "bdfghkpqtv"),
+    "unknown": (0.0, 0.0, ""),
 }
 
 
@@ -52,9 +53,16 @@ class Alignment:
     misfit: float  # how much likelier a frame is, in nats, if it may be any sound at all
 
 
-def _class(unit: str) -> int:
-    letter = unit if unit == SILENCE.unit else unidecode(unit).strip().lower()[:1] or "?"
-    return next((i for i, letters in enumerate(CLASSES) if letter in letters), len(CLASSES) - 1)
+def sound_class(unit: str, is_phone: bool) -> str:
+    """A key of CLASSES. A phone's follows from its features, a character's from its spelling."""
+    if unit == SILENCE.unit:
+        return "silence"
+    if is_phone:
+        found = phones.features(unit)
+        marks = {"vowel": "syllabic", "sonorant": "sonorant", "sibilant": "sibilant"}
+        return next((name for name in marks if found.get(marks[name], 0) >= 1), "obstruent")
+    letter = unidecode(unit).strip().lower()[:1] or "?"
+    return next((name for name, row in CLASSES.items() if letter in row[2]), "unknown")
 
 
 def _numbered(keys: Sequence[Hashable]) -> tuple[dict, np.ndarray]:
@@ -98,7 +106,10 @@ class Aligner:
         self._states, numbers = _numbered([state for chain in chains for state in chain.states])
         own_states = np.split(numbers, np.cumsum([len(chain.states) for chain in chains]))[:-1]
         # The groups that each state belongs to, from broad to narrow.
-        classes = np.array([_class(state.unit) for state in self._states])
+        # A character is one code point; a stressed vowel is more.
+        is_phone = any(len(token) > 1 for _, tokens in clips for token in tokens)
+        order = list(CLASSES)
+        classes = np.array([order.index(sound_class(s.unit, is_phone)) for s in self._states])
         units = _numbered([state.unit for state in self._states])[1]
         self._plain_states, plain = _numbered([state[:2] for state in self._states])
         alone = np.arange(len(plain))
@@ -106,7 +117,9 @@ class Aligner:
         # The features have no mean; the first projection gives them unit variance.
         moments = np.sum([x.T.astype(float) @ x for x in frames], axis=0) / sum(map(len, frames))
         self._projection = np.diag(1 / np.sqrt(np.diag(moments) + 1e-6))
-        seeds = np.pad(np.array(list(CLASSES.values())), ((0, 0), (0, SIZE - 2)))[classes]
+        seeds = np.pad(np.array([row[:2] for row in CLASSES.values()]), ((0, 0), (0, SIZE - 2)))[
+            classes
+        ]
         self._weights = _weights(seeds, np.ones_like(seeds))
         with progress_bar("Training the aligner", ROUNDS) as update:
             for done in range(1, ROUNDS + 1):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastspeech_spe.alignment.hmm import REACH
+from fastspeech_spe.phones import Phone, to_ipa
 from fastspeech_spe.tokens import GAP, PAUSES
 
 STATES = 3
@@ -14,7 +15,7 @@ PAUSE_AT_SPACE, PAUSE_AT_MARK = 0.02, 0.5  # the chance of silence after a word
 
 
 class State(NamedTuple):
-    unit: str  # the token without its stress; GAP is silence
+    unit: str  # the token without its stress or tone; GAP is silence
     position: int
     context: str  # the unit before a first state or after a last one; a middle one's own token
 
@@ -23,15 +24,14 @@ SILENCE = State(GAP, 0, "")
 
 
 def _unit(token: str) -> str:
-    if token in PAUSES:
-        return GAP
-    return token if token == "AH0" else token.rstrip("012") or token  # schwa is its own vowel
+    return GAP if token in PAUSES else Phone.of(token).sound
 
 
 class Chain:
     """`tokens` starts and ends with a pause, and has one between any two words."""
 
     def __init__(self, tokens: Sequence[str]) -> None:
+        tokens = [to_ipa(token) for token in tokens]
         self.spoken = np.array([token not in PAUSES for token in tokens])
         units = [_unit(token) for token in tokens]
         self.states = [SILENCE] * STATES

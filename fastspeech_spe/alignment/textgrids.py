@@ -64,7 +64,7 @@ def _textgrid(store: Store, clip: Clip) -> textgrid.Textgrid:
     spans = zip(pauses[:-1] + 1, pauses[1:], clip.words, strict=True)
     words = [(edges[first], edges[stop], text) for first, stop, text in spans]
     spoken = np.flatnonzero(ids >= len(PAUSES))
-    phones = [(edges[i], edges[i + 1], store.inventory[ids[i]]) for i in spoken]
+    phones = [(edges[i], edges[i + 1], store.labels[ids[i]]) for i in spoken]
     grid = textgrid.Textgrid(0, clip.seconds)
     for name, intervals in (("words", words), ("phones", phones)):
         grid.addTier(textgrid.IntervalTier(name, intervals, 0, clip.seconds))

@@ -11,8 +11,9 @@ import numpy as np
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import check_version
+from fastspeech_spe.phones import to_ipa
 
-VERSION = 1
+VERSION = 2  # in 1, the language was "english" or "other", and the lexicon had no IPA
 INDEX = "corpus.json"
 BUILDING = ".preparing"  # holds the next store's files until all are complete
 SPLITS = ("train", "validation", "test")
@@ -79,15 +80,18 @@ class Store:
             ) from error
 
     def _open(self, index: dict[str, Any]) -> None:
-        check_version(self.folder, index["version"], VERSION)
+        if index["version"] != 1:
+            check_version(self.folder, index["version"], VERSION)
         for name, value in asdict(MEL).items():
             if index["mel"][name] != value:
                 raise ValueError(f"its mel has {name} {index['mel'][name]}, not {value}")
         self.fingerprint: str = index["fingerprint"]  # of the content, wherever it lies
         self.token_kind: str = index["token_kind"]  # "phones" or "characters"
-        self.language: str = index["language"]  # "english" or "other"
+        self.language: str = index["language"]  # "english", "other" or one of espeak-ng's
         self.lexicon: dict[str, list[str]] = index["lexicon"]  # the user's own pronunciations
-        self.inventory: list[str] = index["inventory"]  # PAUSES, then every token of any split
+        # PAUSES, then every token of any split, as users see them: English's are ARPAbet.
+        self.labels: list[str] = index["inventory"]
+        self.inventory = [to_ipa(label) for label in self.labels]  # as a model knows them
         self.speakers: list[str] = index["speakers"]
         self.source: dict[str, Any] = index["source"]  # what it was made from, and how
         self.report: dict[str, Any] = index["report"]  # what `prepare --json` prints

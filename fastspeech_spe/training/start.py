@@ -10,6 +10,7 @@ from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.model import FastSpeech
 from fastspeech_spe.store import Store
+from fastspeech_spe.tokens import GAP
 from fastspeech_spe.vocoders import SourceFilter, bundled_vocoder
 from fastspeech_spe.voice.info import VoiceInfo
 from fastspeech_spe.voice.torch_engine import build_model, read_voice
@@ -51,8 +52,9 @@ def starting_point(
     if parent is None:
         return info, model, bundled_vocoder()
     state, tokens = parent.model.state_dict(), model.embedding.weight.detach().clone()
-    for token in parent.info.heard:
-        tokens[info.ids[token]] = state["embedding.weight"][parent.info.ids[token]]
+    for token, row in info.ids.items():  # a new token starts as the nearest that the parent knows
+        if (near := parent.info.stand_in(token)) != GAP or token == GAP:
+            tokens[row] = state["embedding.weight"][parent.info.ids[near]]
     known, vectors = parent.info.speakers, state["speaker.weight"]
     speakers = [vectors[known.index(s)] if s in known else vectors.mean(0) for s in info.speakers]
     model.load_state_dict(
@@ -69,7 +71,7 @@ def _inherited(info: VoiceInfo, parent: VoiceInfo) -> VoiceInfo:
         )
     return replace(
         info,
-        lexicon=parent.lexicon | info.lexicon,
+        lexicon=parent.lexicon | info.lexicon if info.language == parent.language else info.lexicon,
         inventory=list(dict.fromkeys(info.inventory + parent.heard)),
         heard=list(dict.fromkeys(info.heard + parent.heard)),
         trained_on=sorted({*info.trained_on, *parent.trained_on}),

@@ -8,6 +8,7 @@ from typing import Any
 
 from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.phones import to_ipa
 from fastspeech_spe.store import Store
 from fastspeech_spe.tokens import GAP, PAUSES
 from fastspeech_spe.voice.statistics import Statistics
@@ -55,6 +56,8 @@ class VoiceInfo:
             raise UserError(f"{source} is a {header['kind']}, not a voice.")
         fields["config"] = Config().with_settings(fields["config"])
         fields["statistics"] = Statistics(**fields["statistics"])
+        for name in ("inventory", "heard"):  # version 1 has ARPAbet
+            fields[name] = [to_ipa(token) for token in fields[name]]
         return VoiceInfo(**fields)
 
     @cached_property
@@ -67,13 +70,20 @@ class VoiceInfo:
 
     def stand_ins(self, token: str) -> tuple[str, ...]:
         """The token itself if it was trained, else its nearest neighbours that were."""
-        if token in self._heard:
+        if (token := to_ipa(token)) in self._heard:
             return (token,)
         if token in PAUSES:
             return (next((p for p in PAUSE_STAND_INS[token] if p in self._heard), token),)
         from fastspeech_spe.text import nearest_heard
 
         return nearest_heard(token, self._heard - set(PAUSES), self.token_kind)
+
+    def stand_in(self, token: str) -> str:
+        """One token, to take a recorded token's frames: a gap, if nothing like it was trained."""
+        try:
+            return next(iter(self.stand_ins(token)), GAP)
+        except UserError:
+            return GAP
 
     def speaker_index(self, name: str | None) -> int:
         if name is None:

@@ -45,7 +45,7 @@ def imitate(info: VoiceInfo, model: FastSpeech, store: Store, clip: Clip, given:
         raise UserError(
             f"The voice reads {info.token_kind}, but the corpus has {store.token_kind}."
         )
-    tokens = [info.stand_ins(store.inventory[i])[0] for i in store.tokens[clip.tokens]]
+    tokens = [info.stand_in(store.inventory[i]) for i in store.tokens[clip.tokens]]
     speaker = info.speaker_index(store.speakers[clip.speaker] if len(info.speakers) > 1 else None)
     device = model.mel_mean.device
     durations = prosody = None

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastspeech_spe.alignment.aligner import SIZE, Aligner
+from fastspeech_spe.alignment.aligner import SIZE, Aligner, sound_class
 from fastspeech_spe.alignment.chain import Chain, durations_from_starts, fits
 from fastspeech_spe.alignment.hmm import occupancy
 from fastspeech_spe.tokens import PAUSES, Word, token_sequence
@@ -70,6 +70,18 @@ def test_durations_always_sum_to_the_frame_count(seed):
         durations_from_starts(random.integers(-9, frames + 9, len(tokens)), spoken, frames),
     ):
         assert durations.sum() == frames and (durations >= spoken).all()
+
+
+def test_a_phones_class_comes_from_its_sound_and_a_characters_from_its_spelling():
+    classes = {"vowel": "y ø̃ aɪ əː", "sonorant": "j ŋ ɾ ʎ", "sibilant": "ʃ dʒ ɕ sʲ"}
+    for name, sounds in (classes | {"obstruent": "x c θ ʔ pʰ"}).items():
+        assert {sound_class(sound, True) for sound in sounds.split()} == {name}
+    assert [sound_class(letter, False) for letter in "жюx7"] == [
+        "sibilant",
+        "vowel",
+        "sibilant",
+        "unknown",
+    ]
 
 
 def test_word_edges_are_near_the_montreal_forced_aligners(shared):

@@ -58,7 +58,7 @@ def test_another_aligners_phones_and_times_are_taken(corpus, tmp_path):
     (tmp_path / "grids/a1.TextGrid").write_text("not a TextGrid")
     store = prepare(corpus, tmp_path / "out", durations=tmp_path / "grids")
     rows = store.clips[-1].tokens
-    assert "/".join(store.inventory[i] for i in store.tokens[rows]) == "^/AY1/DH/ER0/,/G/OW1/!"
+    assert "/".join(store.labels[i] for i in store.tokens[rows]) == "^/AY1/DH/ER0/,/G/OW1/!"
     assert store.durations[rows].tolist() == [10, 10, 1, 19, 15, 5, 30, 10]
     flagged = {clip["id"]: clip["reason"] for clip in store.report["flagged"]}
     assert "not readable" in flagged["a1"] and "missing" in flagged["a2"]

@@ -41,7 +41,7 @@ def test_the_arrays_of_a_store_agree(tiny_store):
         assert durations.sum() == clip.n_frames == len(audio) / 256
         assert (durations[tiny_store.tokens[clip.tokens] >= len(PAUSES)] > 0).all()
     # The alignment and the pitch track know nothing of each other.
-    heard = np.array(tiny_store.inventory)[np.repeat(tiny_store.tokens, tiny_store.durations)]
+    heard = np.array(tiny_store.labels)[np.repeat(tiny_store.tokens, tiny_store.durations)]
     assert (tiny_store.pitch[np.char.endswith(heard, "1")] > 0).mean() > 0.85
     assert (tiny_store.pitch[heard == "S"] > 0).mean() < 0.35
 

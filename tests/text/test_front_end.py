@@ -9,7 +9,7 @@ import pytest
 
 from fastspeech_spe import UserError
 from fastspeech_spe.cli import main
-from fastspeech_spe.text import FrontEnd, detect_language, nearest_heard, normalize
+from fastspeech_spe.text import FrontEnd, detect_language, normalize
 from fastspeech_spe.text.dictionary import pronunciations
 from fastspeech_spe.tokens import PAUSES
 
@@ -174,26 +174,6 @@ def test_any_text_gives_sound_words_or_a_clear_error(odd_texts):
 )
 def test_language(text, language):
     assert detect_language([text]) == language
-
-
-def test_stand_ins():
-    def near(token, *unheard):
-        return " ".join(nearest_heard(token, SYMBOLS - {token, *unheard}, "phones"))
-
-    assert (near("OY2"), near("UH0"), near("ZH"), near("CH")) == ("OY1", "UH2", "SH", "T SH")
-    assert near("OY1", "OY0", "OY2") == "AO1 IY0"
-    for token in SYMBOLS:
-        assert set(nearest_heard(token, {"AH0", "T"}, "phones")) <= {"AH0", "T"}
-    letters = set("abcdeksи")
-    assert [nearest_heard(c, letters, "characters") for c in "éxй'"] == [
-        ("e",),
-        ("k", "s"),
-        ("и",),
-        (),
-    ]
-    for token in "7中ि":
-        with pytest.raises(UserError, match=token):
-            nearest_heard(token, letters, "characters")
 
 
 def test_phonemize(tmp_path, capsys):

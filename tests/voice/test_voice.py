@@ -11,6 +11,7 @@ from fastspeech_spe import UserError, Voice
 from fastspeech_spe.audio import log_mel
 from fastspeech_spe.config import HEADROOM, MEL
 from fastspeech_spe.metrics import psnr
+from fastspeech_spe.phones import to_ipa
 from fastspeech_spe.text import normalize
 from fastspeech_spe.voice.statistics import Statistics
 
@@ -106,7 +107,7 @@ def test_a_bad_control_is_named(voice, control):
 def test_an_unheard_token_never_reaches_the_model(tiny_run):
     voice = Voice.load(tiny_run)
     info, text = voice.info, "Azure boys! Outrageous voyeurs?"
-    tokens = {token for word in voice.front_end.words(text) for token in word.tokens}
+    tokens = {to_ipa(token) for word in voice.front_end.words(text) for token in word.tokens}
     assert tokens - set(info.heard)
     unheard = [i for token, i in info.ids.items() if token not in info.heard]
     voice.engine.model.embedding.weight[unheard] = torch.nan
@@ -136,7 +137,7 @@ def test_a_damaged_voice_is_named(tiny_run, tmp_path, harm):
 
 @pytest.mark.parametrize(
     ("old", "new", "named"),
-    [(b'version\\": 1', b'version\\": 7', "version 7"), (b'hop\\": 256', b'hop\\": 300', "'hop'")],
+    [(b'version\\": 2', b'version\\": 7', "version 7"), (b'hop\\": 256', b'hop\\": 300', "'hop'")],
 )
 def test_another_version_or_mel_is_named(tiny_run, tmp_path, old, new, named):
     data = (tiny_run / "voice.safetensors").read_bytes()
