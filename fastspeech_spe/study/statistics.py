@@ -1,14 +1,16 @@
 """Paired differences with 95% intervals, on plain arrays. docs/comparing.md gives the method."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.optimize import brentq
+from scipy.special import stdtrit
 
 ALPHA = 0.05
+LEAST_P = 1e-30
 BETTER, WORSE, SAME, UNKNOWN = "better", "worse", "not distinguishable", "cannot tell"
 
 
@@ -21,7 +23,7 @@ class Difference:
 
 
 def paired_difference(arm: ArrayLike, baseline: ArrayLike) -> Difference:
-    """`arm` minus `baseline`, both of shape (seeds, utterances), or (seeds,) for seeds alone.
+    """`arm` minus `baseline`, both of shape (seeds, utterances), or for a paired t-test (pairs,).
 
     Seeds and utterances are crossed random effects: the interval is about what other seeds would
     give on other utterances. It needs two of each.
@@ -33,34 +35,40 @@ def paired_difference(arm: ArrayLike, baseline: ArrayLike) -> Difference:
         mean = float(differences.mean())
     if min(differences.shape) < 2 or not math.isfinite(mean):
         return Difference(mean)
-    variance, freedom = _variance_of_mean(differences)
-    if variance == 0:
-        return Difference(mean, mean, mean, float(mean == 0))
-    error = math.sqrt(variance)
-    margin = error * float(stdtrit(freedom, 1 - ALPHA / 2))
-    p = 2 * float(stdtr(freedom, -abs(mean) / error))
-    return Difference(mean, mean - margin, mean + margin, p)
+    margin = _margins(differences)
+    low, high = mean - margin(ALPHA), mean + margin(ALPHA)
+    if abs(mean) <= margin(1):  # no difference at all
+        return Difference(mean, low, high, 1.0)
+    if abs(mean) >= margin(LEAST_P):
+        return Difference(mean, low, high, LEAST_P)
+    # p is the level at which the interval would end at zero.
+    log_p = brentq(lambda log_p: margin(math.exp(log_p)) - abs(mean), math.log(LEAST_P), 0)
+    return Difference(mean, low, high, math.exp(log_p))
 
 
-def _variance_of_mean(table: np.ndarray) -> tuple[float, float]:
-    """The variance of the grand mean, and its degrees of freedom by Satterthwaite's rule."""
-    seeds = len(table)
+def _margins(table: np.ndarray) -> Callable[[float], float]:
+    """The half-width of the grand mean's interval, as a function of the level.
+
+    By Banerjee's rule, each mean square of a two-way analysis of variance is weighted by its own
+    Student's t. Satterthwaite's pooled t errs up to 8% of the time at three seeds.
+    """
     if table.ndim == 1:
-        return table.var(ddof=1) / seeds, seeds - 1
-    utterances = table.shape[1]
-    by_seed, by_utterance = table.mean(1, keepdims=True), table.mean(0, keepdims=True)
-    # The mean squares of a two-way analysis of variance, each with its degrees of freedom.
-    squares = [(seeds * by_utterance.var(ddof=1), utterances - 1)]
-    seed_square = utterances * by_seed.var(ddof=1)
-    rest_freedom = (seeds - 1) * (utterances - 1)
-    rest_square = ((table - by_seed - by_utterance + table.mean()) ** 2).sum() / rest_freedom
-    if seed_square > rest_square:  # else the seeds' own variance is estimated as zero
-        squares += [(seed_square, seeds - 1), (-rest_square, rest_freedom)]
-    total = sum(square for square, _ in squares)
-    if total == 0 or seeds == 2:  # with two seeds the rule errs up to 14% of the time
-        return total / table.size, 1
-    freedom = 1 / sum((square / total) ** 2 / count for square, count in squares)
-    return total / table.size, max(freedom, 1)
+        squares, freedoms = [table.var(ddof=1), 0, 0], [len(table) - 1, 1, 1]
+    else:
+        seeds, utterances = table.shape
+        by_seed, by_utterance = table.mean(1, keepdims=True), table.mean(0, keepdims=True)
+        freedoms = [utterances - 1, seeds - 1, (seeds - 1) * (utterances - 1)]
+        squares = [
+            seeds * by_utterance.var(ddof=1),
+            utterances * by_seed.var(ddof=1),
+            ((table - by_seed - by_utterance + table.mean()) ** 2).sum() / freedoms[2],
+        ]
+
+    def margin(alpha: float) -> float:
+        utterance, seed, residual = stdtrit(freedoms, alpha / 2) ** 2 * squares
+        return math.sqrt((utterance + max(seed - residual, 0)) / table.size)
+
+    return margin
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

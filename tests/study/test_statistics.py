@@ -8,15 +8,14 @@ from scipy import stats
 
 from fastspeech_spe.study.statistics import holm, paired_difference, verdict
 
-TRIALS = 2000
 # Standard deviations of what an arm gains or loses by seed, by utterance, and by their pairing.
 SEEDS, UTTERANCES, BOTH, NEITHER = (1, 0.1, 0.3), (0.01, 1, 0.3), (0.5, 1, 0.3), (0, 0, 1)
 
 
-def planted(spreads, seeds, effect=0.0, utterances=50):
+def planted(spreads, seeds, trials, effect=0.0, utterances=50):
     """Differences of two arms that also share large effects of seed and utterance."""
     random = np.random.default_rng(seeds)
-    shapes = (TRIALS, seeds, 1), (TRIALS, 1, utterances), (TRIALS, seeds, utterances)
+    shapes = (trials, seeds, 1), (trials, 1, utterances), (trials, seeds, utterances)
 
     def draw(scales):
         return sum(random.normal(0, s, shape) for s, shape in zip(scales, shapes, strict=True))
@@ -26,24 +25,25 @@ def planted(spreads, seeds, effect=0.0, utterances=50):
     return [paired_difference(*pair) for pair in zip(arms, baselines, strict=True)]
 
 
-@pytest.mark.parametrize("seeds", [3, 6])
 @pytest.mark.parametrize(
-    ("spreads", "least", "most"),
-    [(SEEDS, 0.035, 0.065), (UTTERANCES, 0.035, 0.065), (BOTH, 0.035, 0.09), (NEITHER, 0.02, 0.06)],
+    ("spreads", "seeds", "trials", "least"),
+    [
+        (SEEDS, 3, 10_000, 0.045),  # the nearest to the limit, so it takes the most trials
+        (UTTERANCES, 3, 2000, 0.025),
+        (BOTH, 3, 2000, 0.025),
+        (NEITHER, 3, 1000, 0.005),
+        (BOTH, 2, 2000, 0.02),
+        (BOTH, 6, 2000, 0.025),
+    ],
 )
-def test_equal_arms_are_called_different_about_one_time_in_twenty(spreads, least, most, seeds):
-    assert least < np.mean([found.p < 0.05 for found in planted(spreads, seeds)]) < most
-
-
-@pytest.mark.parametrize("spreads", [SEEDS, UTTERANCES, BOTH, NEITHER])
-def test_two_seeds_err_on_the_side_of_caution(spreads):
-    assert np.mean([found.p < 0.05 for found in planted(spreads, 2)]) < 0.065
+def test_equal_arms_are_called_different_at_most_one_time_in_twenty(spreads, seeds, trials, least):
+    assert least < np.mean([one.p < 0.05 for one in planted(spreads, seeds, trials)]) < 0.055
 
 
 def test_a_planted_gain_is_found_and_its_interval_covers_it():
-    found = planted(UTTERANCES, 3, effect=1.0)
-    assert np.mean([verdict(one.mean, one.p) == "better" for one in found]) > 0.98
-    assert 0.935 < np.mean([one.low < 1 < one.high for one in found]) < 0.965
+    found = planted(UTTERANCES, 3, 1000, effect=1.0)
+    assert np.mean([verdict(one.mean, one.p) == "better" for one in found]) > 0.97
+    assert 0.935 < np.mean([one.low < 1 < one.high for one in found]) < 0.975
     assert all((one.p < 0.05) == (one.low > 0) for one in found)
 
 
