@@ -50,7 +50,7 @@ def evaluate(
 
     The default is the test split of a corpus that the voice was trained on, and all of another.
     """
-    seen = {clip.id for clip in store.clips if voice.trained_on(clip.id)}
+    seen = voice.info.training_clips(store)
     split = split or ("test" if seen else "all")
     clips = [c for c in store.clips if c.split] if split == "all" else store.split(split)
     if not clips:
@@ -59,8 +59,8 @@ def evaluate(
     clips = [clip for clip in clips if clip.id not in seen] if left_out else clips
     if not clips:
         raise UserError(
-            f"The voice was trained on clips with the ids of the whole {split} split, so none is "
-            "held out. --split all scores them anyway."
+            f"The voice was trained on the whole {split} split, so none is held out. "
+            "--split all scores the clips anyway."
         )
     result = Evaluation(split, left_out, sum(clip.id in seen for clip in clips))
     train = _pooled(store, [clip for clip in store.clips if clip.id in seen]) if seen else None

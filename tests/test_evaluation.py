@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from fastspeech_spe import UserError, Voice, metrics
+from fastspeech_spe.audio import resample, write_audio
 from fastspeech_spe.cli import main
 from fastspeech_spe.evaluation import evaluate
 from fastspeech_spe.metrics import DATA_RANGE, Judge, Judges, judges
+from fastspeech_spe.prepare import prepare
 from fastspeech_spe.scoring import score
 
 
@@ -21,7 +23,8 @@ def planted_voice(seen):
         mel = store.clip_mel(clip) + {"durations": 0.1, "prosody": 0.001, "nothing": 0.01}[given]
         return np.repeat(mel, 2, axis=1) if given == "nothing" else mel
 
-    return SimpleNamespace(imitate=imitate, trained_on=seen.__contains__)
+    info = SimpleNamespace(training_clips=lambda _: set(seen))
+    return SimpleNamespace(imitate=imitate, info=info)
 
 
 def ids(store, split):
@@ -62,6 +65,20 @@ def test_trained_clips_are_never_passed_off_as_held_out(tiny_store):
     found = evaluate(planted_voice({first.id}), store)
     assert (found.left_out, found.trained_on) == ([first.id], 0)
     assert [row["id"] for row in found.utterances] == [clip.id for clip in rest]
+
+
+def test_a_clip_is_known_by_its_sound_and_not_by_its_id(tiny_run, tiny_store, tmp_path):
+    """Training clips come back renamed and changed, and held-out ones take their ids."""
+    trained = tiny_store.split("train")[:4]
+    others = [clip for clip in tiny_store.clips if clip.split != "train"]
+    names = [f"copy{n}" for n in range(4)] + [clip.id for clip in trained]
+    for name, clip in zip(names, trained + others, strict=False):
+        audio = resample(np.pad(tiny_store.audio(clip.frames) / 3, (4321, 999)), 22050, 16000)
+        write_audio(tmp_path / f"{name}.mp3", audio, 16000)
+        (tmp_path / f"{name}.txt").write_text(clip.text, encoding="utf-8")
+    store = prepare(tmp_path, tmp_path / "prepared")
+    assert len(store.clips) == 4 + len(others)
+    assert Voice.load(tiny_run).info.training_clips(store) == set(names[:4])
 
 
 def test_all_of_an_unheard_corpus_is_scored(tiny_store):

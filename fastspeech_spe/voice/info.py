@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fastspeech_spe.audio.fingerprint import among, fingerprint
 from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.phones import to_ipa
@@ -28,7 +29,7 @@ class VoiceInfo:
     heard: list[str]  # the part of the inventory that was trained
     speakers: list[str]
     statistics: Statistics
-    trained_on: list[str]  # digests of clip ids, so that a shared voice gives no file name away
+    trained_on: list[str]  # the clips' fingerprints, or in older voices the digests of their ids
 
     @staticmethod
     def of_corpus(store: Store, config: Config) -> "VoiceInfo":
@@ -43,7 +44,7 @@ class VoiceInfo:
             [store.inventory[i] for i in sorted(heard)],
             store.speakers,
             Statistics.measure(store),
-            sorted(digest(clip.id) for clip in clips),
+            sorted(fingerprint(store.mel[clip.frames]) for clip in clips),
         )
 
     def header(self) -> dict[str, Any]:
@@ -84,6 +85,13 @@ class VoiceInfo:
             return next(iter(self.stand_ins(token)), GAP)
         except UserError:
             return GAP
+
+    def training_clips(self, store: Store) -> set[str]:
+        """The ids, in `store`, of the recordings that the voice was trained on."""
+        known = set(self.trained_on)
+        by_sound = among([fingerprint(store.mel[clip.frames]) for clip in store.clips], known)
+        pairs = zip(store.clips, by_sound, strict=True)
+        return {clip.id for clip, found in pairs if found or digest(clip.id) in known}
 
     def speaker_index(self, name: str | None) -> int:
         if name is None:

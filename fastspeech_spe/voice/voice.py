@@ -16,7 +16,7 @@ from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.tokens import GAP, Word, token_sequence, word_spans
 from fastspeech_spe.voice.controls import Controls
-from fastspeech_spe.voice.info import VOICE_FILE, digest
+from fastspeech_spe.voice.info import VOICE_FILE
 from fastspeech_spe.voice.speech import Speech, WordTime
 
 if TYPE_CHECKING:
@@ -176,9 +176,6 @@ class Voice:
         energy. The rest is predicted.
         """
         return self.torch_engine.imitate(store, clip, given)
-
-    def trained_on(self, clip_id: str) -> bool:
-        return digest(clip_id) in self.info.trained_on
 
     @property
     def torch_engine(self) -> "TorchEngine":

@@ -168,4 +168,4 @@ def test_imitate_tells_the_model_only_what_it_says(tiny_run, tiny_store):
     other.pitch, other.energy, other.mel = other.pitch * 2, other.energy - 9, other.mel * 0
     assert np.array_equal(voice.imitate(other, clip, "durations"), timed)
     assert not np.array_equal(voice.imitate(other, clip, "prosody"), told)
-    assert voice.trained_on(tiny_store.split("train")[0].id) and not voice.trained_on(clip.id)
+    assert voice.info.training_clips(tiny_store) == {c.id for c in tiny_store.split("train")}
