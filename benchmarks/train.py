@@ -21,7 +21,6 @@ from fastspeech_spe.config import MEL, load_config
 from fastspeech_spe.store import Clip
 from fastspeech_spe.tokens import PAUSES
 from fastspeech_spe.training.hardware import Hardware
-from fastspeech_spe.training.run import acoustic_stepper
 
 INVENTORY = [*PAUSES, *"abcdefghijklmnopqrstuvwxyz"]
 PAPER = load_config("paper").model

@@ -18,3 +18,4 @@ train:
   checkpoint_seconds: 20
 vocoder:
   batch_frames: 768
+  discriminator: 0

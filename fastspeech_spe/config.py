@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from difflib import get_close_matches
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -40,92 +41,141 @@ MEL = MelSettings()
 HEADROOM = 0.7
 
 
-def _within(default: Any, low: float, high: float = math.inf) -> Any:
-    return field(default=default, metadata={"range": (low, high)})
+class Role(Flag):
+    """What a setting is to voices, runs and comparisons."""
+
+    NONE = 0
+    SHAPES = auto()  # the weights depend on it: a voice stores it, and --init fixes it
+    SHARED = auto()  # all arms of a comparison have the same value
+    MAY_CHANGE = auto()  # when a run is resumed
+    INCIDENTAL = auto()  # it says where or how fast a run is made, not what the run is
+
+
+SHAPES, SHARED, MAY_CHANGE = Role.SHAPES, Role.SHARED, Role.MAY_CHANGE
+INCIDENTAL = Role.INCIDENTAL | MAY_CHANGE
+
+
+def setting(
+    default: Any,
+    low: float = -math.inf,
+    high: float = math.inf,
+    role: Role = Role.NONE,
+    unstored: Any = None,
+) -> Any:
+    """`unstored` is its value in a file that was stored before it existed, if not the default."""
+    unstored = default if unstored is None else unstored
+    return field(
+        default=default, metadata={"range": (low, high), "role": role, "unstored": unstored}
+    )
 
 
 @dataclass(frozen=True)
 class DataConfig:
-    tokens: Literal["phones", "characters"] = "phones"
-    language: Literal["auto", "english", "other"] = "auto"  # "other": no English reading rules
-    lexicon: str = ""  # a file of pronunciations that win over the dictionary's
+    tokens: Literal["phones", "characters"] = setting("phones", role=SHAPES | SHARED)
+    # "other": no English reading rules
+    language: Literal["auto", "english", "other"] = setting("auto", role=SHARED)
+    # A file of pronunciations that win over the dictionary's. What it says is part of the corpus.
+    lexicon: str = setting("", role=SHARED | INCIDENTAL)
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    width: int = _within(256, 2)
-    inner: int = _within(1024, 1)
-    heads: int = _within(2, 1)
-    kernel: int = _within(9, 1)  # of a block's first convolution; its second has kernel 1
-    encoder_blocks: int = _within(4, 1)
-    decoder_blocks: int = _within(4, 1)
-    decoder_attention: bool = True
-    timing: bool = True  # tell the decoder how far through its token each frame is
-    norm: Literal["pre", "post"] = "pre"
-    dropout: float = _within(0.1, 0, 0.9)  # in the encoder and the predictors
-    decoder_dropout: float = _within(0.1, 0, 0.9)
-    predictor_width: int = _within(256, 1)
-    pitch: bool = True
-    energy: bool = True
+    width: int = setting(256, 2, role=SHAPES)
+    inner: int = setting(1024, 1, role=SHAPES)
+    heads: int = setting(2, 1, role=SHAPES)
+    kernel: int = setting(9, 1, role=SHAPES)  # of a block's first convolution; its second has 1
+    encoder_blocks: int = setting(4, 1, role=SHAPES)
+    decoder_blocks: int = setting(4, 1, role=SHAPES)
+    decoder_attention: bool = setting(True, role=SHAPES)
+    timing: bool = setting(True, role=SHAPES)  # tell the decoder how far through its token it is
+    norm: Literal["pre", "post"] = setting("pre", role=SHAPES)
+    dropout: float = setting(0.1, 0, 0.9)  # in the encoder and the predictors
+    decoder_dropout: float = setting(0.1, 0, 0.9)
+    predictor_width: int = setting(256, 1, role=SHAPES)
+    pitch: bool = setting(True, role=SHAPES)
+    energy: bool = setting(True, role=SHAPES)
+    # With `pitch`: F0 and voicing for each frame, for the decoder and the vocoder.
+    contour: bool = setting(True, role=SHAPES, unstored=False)
 
 
 @dataclass(frozen=True)
 class HeadConfig:
     """The output MLP. `pe` and `spe` read every setting here alike."""
 
-    octaves: int = _within(5, 1, 30)
-    base: float = _within(0.125, 1e-9)
-    keep_input: bool = True
-    project: int = _within(0, 0)  # encode a learned projection to so many dimensions; 0: all of x
-    learn_scale: bool = False  # a learned factor on each dimension that is encoded
-    init_scale: float = _within(1.0, 0)  # the hidden layer's initial weights, times PyTorch's
-    linear_path: bool = False  # a linear layer beside the hidden one
-    opening: float = _within(0.0, 0, 1)  # share of the run over which the octaves fade in
+    octaves: int = setting(5, 1, 30, SHAPES)
+    base: float = setting(0.125, 1e-9, role=SHAPES)
+    keep_input: bool = setting(True, role=SHAPES)
+    project: int = setting(0, 0, role=SHAPES)  # encode a learned projection of x; 0: all of x
+    learn_scale: bool = setting(False, role=SHAPES)  # a learned factor on each encoded dimension
+    init_scale: float = setting(1.0, 0)  # the hidden layer's initial weights, times PyTorch's
+    linear_path: bool = setting(False, role=SHAPES)  # a linear layer beside the hidden one
+    opening: float = setting(0.0, 0, 1)  # share of the run over which the octaves fade in
 
 
 @dataclass(frozen=True)
 class TrainConfig:
     # The length of a run: steps if set, else minutes if set, else epochs.
-    steps: int = _within(0, 0)
-    minutes: float = _within(0.0, 0)
-    epochs: float = _within(200.0, 1e-9)
-    batch_frames: int = _within(18432, 64)
-    loss: Literal["l1", "mse"] = "l1"
-    optimizer: Literal["muon", "adam"] = "muon"
-    rate: float = _within(1e-3, 0)
-    head_rate: float = _within(1.0, 0)  # the output MLP's rate, as a multiple of `rate`
-    weight_decay: float = _within(0.01, 0)
-    warmup: int = _within(500, 1)
-    schedule: Literal["linear", "inverse_sqrt"] = "linear"
-    validations: int = _within(20, 1)  # how many times a run is validated
-    checkpoint_seconds: float = _within(120.0, 0)
-    device: str = "auto"
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    compile: Literal["auto", "always", "never"] = "auto"
+    steps: int = setting(0, 0, role=SHARED | MAY_CHANGE)
+    minutes: float = setting(0.0, 0, role=SHARED | MAY_CHANGE)
+    epochs: float = setting(200.0, 1e-9, role=SHARED | MAY_CHANGE)
+    batch_frames: int = setting(18432, 64, role=SHARED | MAY_CHANGE)
+    loss: Literal["l1", "mse"] = setting("l1")
+    optimizer: Literal["muon", "adam"] = setting("muon")
+    rate: float = setting(1e-3, 0)
+    head_rate: float = setting(1.0, 0)  # the output MLP's rate, as a multiple of `rate`
+    weight_decay: float = setting(0.01, 0)
+    warmup: int = setting(500, 1)
+    schedule: Literal["linear", "inverse_sqrt"] = setting("linear")
+    validations: int = setting(20, 1, role=SHARED | MAY_CHANGE)  # in a whole run
+    checkpoint_seconds: float = setting(120.0, 0, role=INCIDENTAL)
+    device: str = setting("auto", role=SHARED | INCIDENTAL)
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = setting("auto", role=MAY_CHANGE)
+    compile: Literal["auto", "always", "never"] = setting("auto", role=INCIDENTAL)
 
 
 @dataclass(frozen=True)
 class VocoderConfig:
-    adapt: float = _within(0.1, 0, 0.9)  # share of a run spent adapting the bundled vocoder
-    width: int = _within(128, 1)  # this and `blocks` shape a new vocoder, in train-vocoder
-    blocks: int = _within(6, 2)
-    batch_frames: int = _within(8192, 64)
-    rate: float = _within(2e-3, 0)
+    adapt: float = setting(0.1, 0, 0.9, SHARED | MAY_CHANGE)  # its share of a voice's run
+    width: int = setting(192, 1, role=SHARED)  # this and `blocks` shape a new vocoder
+    blocks: int = setting(8, 2, role=SHARED)
+    # The discriminators' width; 0 trains without them.
+    discriminator: int = setting(64, 0, role=SHARED, unstored=0)
+    batch_frames: int = setting(1536, 64, role=SHARED | MAY_CHANGE)
+    rate: float = setting(2e-3, 0, role=SHARED)
 
 
 @dataclass(frozen=True)
 class Config:
-    encoding: str = "spe"
-    seed: int = _within(0, 0, 2**32 - 1)
+    encoding: str = setting("spe", role=SHAPES)
+    seed: int = setting(0, 0, 2**32 - 1, SHARED)
     data: DataConfig = DataConfig()
     model: ModelConfig = ModelConfig()
     head: HeadConfig = HeadConfig()
     train: TrainConfig = TrainConfig()
     vocoder: VocoderConfig = VocoderConfig()
+    # Not settings, but where they came from: the preset, unless the machine chose it, and the
+    # names of those that were given beyond it.
+    preset: str = field(default="", compare=False)
+    given: frozenset[str] = field(default=frozenset(), compare=False)
 
-    def flat(self) -> dict[str, Any]:
-        """Every setting under its dotted name."""
-        return dict(_flatten(asdict(self)))
+    def flat(self, role: Role = Role.NONE) -> dict[str, Any]:
+        """Every setting, or those that have `role`, under its dotted name."""
+        return {name: value for name, spec, value in _walk(self) if role in spec["role"]}
+
+    def nested(self) -> dict[str, Any]:
+        return {name: v for name, v in asdict(self).items() if name not in ("preset", "given")}
+
+    @staticmethod
+    def stored(settings: Mapping[str, Any], role: Role = Role.NONE) -> "Config":
+        """From a file of ours. Only settings that have `role` are read."""
+        known = {name: s["unstored"] for name, s, _ in _walk(Config()) if role in s["role"]}
+        found = {name: value for name, value in _flatten(settings) if name in known}
+        return Config().with_settings(known | found)
+
+    def asked(self) -> dict[str, Any]:
+        """The settings that the user chose, and no preset did."""
+        usual = load_config(self.preset).flat() if self.preset else self.flat()
+        return {k: v for k, v in self.flat().items() if k in self.given or v != usual[k]}
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Config":
         """A copy with nested or dotted `settings` applied, each checked."""
@@ -143,7 +193,16 @@ class Config:
             raise UserError("Setting 'model.width' must be a multiple of twice 'model.heads'.")
         if config.model.kernel % 2 == 0:
             raise UserError("Setting 'model.kernel' must be odd.")
-        return config
+        return replace(config, given=self.given | given.keys())
+
+
+def _walk(section: Any, prefix: str = "") -> Iterator[tuple[str, Mapping[str, Any], Any]]:
+    """Each setting's dotted name, what `setting` says of it, and its value."""
+    for item in fields(section):
+        if is_dataclass(value := getattr(section, item.name)):
+            yield from _walk(value, f"{item.name}.")
+        elif item.metadata:
+            yield prefix + item.name, item.metadata, value
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -178,7 +237,7 @@ def _checked(name: str, value: Any, kind: Any, limits: Mapping[str, Any]) -> Any
             return text
         wanted = "text"
     else:
-        low, high = limits.get("range", (-math.inf, math.inf))
+        low, high = limits["range"]
         wanted = "a whole number" if kind is int else "a number"
         wanted += f" of at least {low:g}" if high == math.inf else f" from {low:g} to {high:g}"
         try:
@@ -198,25 +257,27 @@ def parse_overrides(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def load_config(
-    source: str | Path = "small", settings: Mapping[str, Any] | None = None, preset: str = "small"
+    source: str | Path | None = "small",
+    settings: Mapping[str, Any] | None = None,
+    default: str = "small",
 ) -> Config:
     """A preset or a YAML file, then `settings`.
 
-    A user's file builds on the preset that its `preset:` line names, or else on `preset`.
+    A file builds on the preset that its `preset:` line names. Where none is named, it is `default`.
     """
-    if source in PRESETS:
-        config = Config().with_settings(_read_yaml(bundled(f"configs/{source}.yaml")))
+    if source is None or source in PRESETS:
+        written = {"preset": source} if source else {}
     elif Path(source).is_file():
         written = _read_yaml(Path(source))
-        preset = written.pop("preset", preset)
-        if preset not in PRESETS:
-            raise UserError(f"{source}: 'preset' must be one of {', '.join(PRESETS)}.")
-        try:
-            config = load_config(preset).with_settings(written)
-        except UserError as error:
-            raise UserError(f"{source}: {error}") from None
     else:
         raise UserError(f"Config '{source}' is neither a file nor one of {', '.join(PRESETS)}.")
+    if (preset := written.pop("preset", "")) not in ("", *PRESETS):
+        raise UserError(f"{source}: 'preset' must be one of {', '.join(PRESETS)}.")
+    config = Config().with_settings(_read_yaml(bundled(f"configs/{preset or default}.yaml")))
+    try:
+        config = replace(config, preset=preset, given=frozenset()).with_settings(written)
+    except UserError as error:
+        raise UserError(f"{source}: {error}") from None
     return config.with_settings(settings or {})
 
 

@@ -1,6 +1,7 @@
 """The file that voices and vocoders are kept in: safetensors, so that loading runs no code."""
 
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -58,7 +59,12 @@ def read_weights(path: Path) -> tuple[dict[str, Any], Arrays]:
             raise ValueError("its checksum is wrong")
     except (SafetensorError, KeyError, ValueError) as error:
         raise UserError(f"{path} is damaged, or is not a file of ours ({error}).") from error
-    return header, arrays
+    return header, {current_name(name): array for name, array in arrays.items()}
+
+
+def current_name(name: str) -> str:
+    """A tensor's name. In version 1, the variance adaptor's parts lay loose in the model."""
+    return re.sub(r"^model\.(?=(duration|predictors|prosody|timing)\.)", "model.variance.", name)
 
 
 def _checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
@@ -73,12 +79,12 @@ def prefixed(prefix: str, state: Mapping[str, Any]) -> Arrays:
     return {f"{prefix}.{name}": tensor.detach().cpu().numpy() for name, tensor in state.items()}
 
 
-def state_under(prefix: str, arrays: Arrays) -> dict[str, Any]:
+def state_under(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `prefixed`."""
     import torch
 
     return {
-        name.removeprefix(f"{prefix}."): torch.from_numpy(array)
+        name.removeprefix(f"{prefix}."): torch.as_tensor(array)
         for name, array in arrays.items()
         if name.startswith(f"{prefix}.")
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from fastspeech_spe.config import Config, load_config, parse_overrides
+from fastspeech_spe.progress import note
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -68,11 +69,16 @@ def training_config(args: argparse.Namespace, **flags: Any) -> Config:
     if args.steps or args.minutes:
         flags |= {"train.steps": args.steps or 0, "train.minutes": args.minutes or 0}
     settings = parse_overrides(args.set) | {k: v for k, v in flags.items() if v is not None}
-    device = load_config(args.config or "small", settings).train.device
-    from fastspeech_spe.training.hardware import default_preset  # slow, so after that first check
+    device = load_config(args.config, settings).train.device
+    from fastspeech_spe.devices import choose_device  # slow, so after that first check
 
-    preset = default_preset(device)
-    return load_config(args.config or preset, settings, preset)
+    chosen, why = choose_device(device)
+    config = load_config(args.config, settings, "base" if chosen.type == "cuda" else "small")
+    if os.environ.get("RANK", "0") == "0":  # under torchrun, one process speaks for all
+        usual = "'base', as on any GPU" if chosen.type == "cuda" else "'small', as without a GPU"
+        preset = f"'{config.preset}', as asked" if config.preset else usual
+        note(f"Device: {why}. A new run's preset: {preset}.")
+    return config
 
 
 def keep_few_kernels() -> None:

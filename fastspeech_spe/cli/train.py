@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastspeech_spe.cli import options
-from fastspeech_spe.config import parse_overrides
-from fastspeech_spe.errors import UserError
 
 if TYPE_CHECKING:
     from fastspeech_spe.training.run import TrainResult
@@ -32,13 +30,7 @@ def register(commands: options.Commands) -> None:
 def _train(args: argparse.Namespace) -> None:
     config = options.training_config(args, encoding=args.encoding, seed=args.seed)
     from fastspeech_spe.training.run import train
-    from fastspeech_spe.training.start import Parent
 
-    if args.init:
-        asked = parse_overrides(args.set) | ({"encoding": args.encoding} if args.encoding else {})
-        for name, value in Parent.read(args.init).settings().items():
-            if name in asked and config.flat()[name] != value:
-                raise UserError(f"The --init voice has {name} '{value}', which cannot change.")
     _report(args, train(args.corpus, args.out, config, args.init))
 
 

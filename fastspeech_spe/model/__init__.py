@@ -1,6 +1,8 @@
-"""FastSpeech, over packed rows. It knows nothing of files or text."""
+"""FastSpeech, over packed rows. It knows nothing of text or of how it is stored."""
 
-from fastspeech_spe.model.fastspeech import FastSpeech, Prediction
+from fastspeech_spe.model.contour import Contour
+from fastspeech_spe.model.fastspeech import FastSpeech, Output
 from fastspeech_spe.model.packing import Rows, Tokens
+from fastspeech_spe.model.variance import Variances
 
-__all__ = ["FastSpeech", "Prediction", "Rows", "Tokens"]
+__all__ = ["Contour", "FastSpeech", "Output", "Rows", "Tokens", "Variances"]

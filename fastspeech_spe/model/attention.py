@@ -24,10 +24,11 @@ class SelfAttention(nn.Module):
             mixed = _attend(qkv)
         elif rows.edges is not None:
             mixed = _attend_fused(qkv, rows)
-        elif torch.compiler.is_compiling():  # the sizes change at every step
-            mixed = torch.compiler.disable(_attend_each)(qkv, rows)
-        else:
-            mixed = _attend_each(qkv, rows)
+        else:  # the sizes change at every step, so this is never compiled
+            compiling = torch.compiler.is_compiling()
+            mixed = (torch.compiler.disable(_attend_ragged) if compiling else _attend_ragged)(
+                qkv, rows
+            )
         return self.out(mixed.flatten(1))
 
 
@@ -41,9 +42,15 @@ def _attend_fused(qkv: Tensor, rows: Rows) -> Tensor:
     return mixed
 
 
-def _attend_each(qkv: Tensor, rows: Rows) -> Tensor:
-    parts = qkv.split(list(rows.sizes))
-    return torch.cat([part[:, 2] if i % 2 else _attend(part) for i, part in enumerate(parts)])
+def _attend_ragged(qkv: Tensor, rows: Rows) -> Tensor:
+    """A GPU is faster with one padded call, and a CPU with a call for each utterance."""
+    if (lanes := rows.lanes) is None:
+        parts = qkv.split(list(rows.sizes))
+        return torch.cat([part[:, 2] if i % 2 else _attend(part) for i, part in enumerate(parts)])
+    padded = qkv.index_select(0, lanes.rows.flatten()).unflatten(0, lanes.rows.shape)
+    q, k, v = padded.permute(2, 0, 3, 1, 4).unbind()
+    mixed = F.scaled_dot_product_attention(q, k, v, lanes.real[:, None, None])
+    return mixed.transpose(1, 2).flatten(0, 1).index_select(0, lanes.places)
 
 
 def _attend(qkv: Tensor) -> Tensor:

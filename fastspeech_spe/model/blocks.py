@@ -1,4 +1,4 @@
-"""Feed-forward transformer (FFT) blocks, and the predictors of duration, pitch and energy."""
+"""Feed-forward transformer (FFT) blocks."""
 
 import torch
 import torch.nn.functional as F
@@ -27,6 +27,28 @@ class Conv(nn.Module):
         return y.permute(0, 2, 3, 1).reshape(*x.shape[:-1], weight.shape[0])
 
 
+class Dropout(nn.Dropout):
+    """It can be switched off inside a compiled graph, to check that very graph's numbers."""
+
+    on: Tensor
+
+    def __init__(self, p: float) -> None:
+        super().__init__(p)
+        self.enabled = True  # the same, to be read without waiting for a GPU
+        self.register_buffer("on", torch.tensor(True), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return x
+        if torch.compiler.is_compiling():
+            return torch.where(self.on, F.dropout(x, self.p), x)
+        return F.dropout(x, self.p, self.enabled)
+
+    def switch(self, on: bool) -> None:
+        self.enabled = on
+        self.on.fill_(on)
+
+
 class FeedForward(nn.Module):
     def __init__(self, width: int, inner: int, kernel: int) -> None:
         super().__init__()
@@ -43,7 +65,7 @@ class Residual(nn.Module):
     def __init__(self, layer: nn.Module, width: int, dropout: float = 0, norm: str = "pre") -> None:
         super().__init__()
         self.layer, self.pre_norm = layer, norm == "pre"
-        self.norm, self.dropout = nn.LayerNorm(width), nn.Dropout(dropout)
+        self.norm, self.dropout = nn.LayerNorm(width), Dropout(dropout)
 
     def forward(self, x: Tensor, rows: Rows | None = None) -> Tensor:
         if self.pre_norm:
@@ -77,20 +99,3 @@ def position_table(position: Tensor, width: int) -> Tensor:
     rates = 10000 ** (-torch.arange(0, width, 2, device=position.device) / width)
     phases = position.unsqueeze(1) * rates
     return torch.cat([phases.sin(), phases.cos()], 1)
-
-
-class Predictor(nn.Module):
-    """One number a token: two convolutions and a linear layer."""
-
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__()
-        inner = config.predictor_width
-        self.convs = nn.ModuleList([Conv(config.width, inner, 3), Conv(inner, inner, 3)])
-        self.norms = nn.ModuleList([nn.LayerNorm(inner), nn.LayerNorm(inner)])
-        self.dropout = nn.Dropout(config.dropout)
-        self.out = nn.Linear(inner, 1)
-
-    def forward(self, x: Tensor, rows: Rows) -> Tensor:
-        for conv, norm in zip(self.convs, self.norms, strict=True):
-            x = self.dropout(norm(conv(rows.masked(x)).relu().float()))
-        return self.out(x).squeeze(-1).float()

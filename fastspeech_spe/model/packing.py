@@ -5,11 +5,20 @@ there is next to no padding, shapes never change, and the length regulator is on
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+
+
+@dataclass
+class Lanes:
+    """The utterances side by side, padded to the longest, for one batched attention call."""
+
+    rows: Tensor  # (utterances, longest): each place's row
+    real: Tensor  # likewise: false in the padding
+    places: Tensor  # (rows,): each row's index in `rows.flatten()`
 
 
 @dataclass
@@ -19,6 +28,7 @@ class Rows:
     position: Tensor  # (rows,) counted from each utterance's start
     mask: Tensor | None = None  # (rows, 1): 0 in the gaps. None: one utterance fills all rows
     sizes: Sequence[int] = ()  # utterance, gap, utterance, gap, ...
+    lanes: Lanes | None = None
     edges: Tensor | None = None  # `sizes` as the fused attention kernel takes them, if it is used
     longest: int = 0  # no two edges are further apart
 
@@ -34,17 +44,30 @@ class Rows:
         mask = np.repeat(np.array([1, 0] * len(lengths), np.float32), sizes)[:, None]
         return Rows(torch.from_numpy(position), torch.from_numpy(mask), sizes)
 
-    def fused(self, most: int, longest: int) -> "Rows":
-        """With edges of a fixed shape, for up to `most` utterances of up to `longest` rows."""
-        rows, starts = len(self.position), np.cumsum([0, *self.sizes[:-1]])
-        # The last gap is cut into runs of `longest`; the edges left over bound empty runs.
-        spare = 2 * most + rows // longest + 1 - len(starts)
-        tail = np.minimum(starts[-1] + longest * np.arange(1, spare + 1), rows)
-        edges = torch.from_numpy(np.concatenate([starts, tail]).astype(np.int32))
-        return Rows(self.position, self.mask, (), edges, longest)
+    def batched(self) -> "Rows":
+        starts, lengths = np.cumsum([0, *self.sizes[:-1]])[::2], np.array(self.sizes[::2])
+        place = np.arange(lengths.max() + -lengths.max() % 16)  # kernels want aligned rows
+        real = place < lengths[:, None]
+        rows, places = starts[:, None] + place * real, np.zeros(len(self.position), np.int64)
+        places[rows[real]] = np.flatnonzero(real)
+        return replace(self, lanes=Lanes(*map(torch.from_numpy, (rows, real, places))))
+
+    def fused(self, segments: int, longest: int) -> "Rows":
+        """With edges of a fixed shape: the last gap is cut into as many segments as are lacking.
+
+        It needs a row for each, as cuDNN's kernel takes no empty segment.
+        """
+        starts = np.cumsum([0, *self.sizes[:-1]])
+        tail = np.linspace(starts[-1], len(self.position), segments - len(starts) + 2).round()
+        edges = torch.from_numpy(np.concatenate([starts[:-1], tail]).astype(np.int32))
+        return replace(self, edges=edges, longest=longest)
 
     def masked(self, x: Tensor) -> Tensor:
         return x if self.mask is None else x * self.mask
+
+    def mean(self, x: Tensor, count: Tensor) -> Tensor:
+        """Of (rows, ...), without the gaps, as if there were `count` real rows."""
+        return self.masked(x.reshape(len(x), -1)).mean(1).sum() / count
 
 
 @dataclass
@@ -54,6 +77,10 @@ class Tokens:
     ids: Tensor
     speakers: Tensor
     rows: Rows
+
+    @staticmethod
+    def single(ids: Tensor, speaker: Tensor) -> "Tokens":
+        return Tokens(ids, speaker.expand_as(ids), Rows.single(ids.shape[0], ids.device))
 
 
 def regulate(durations: Tensor, frames: int) -> tuple[Tensor, Tensor]:

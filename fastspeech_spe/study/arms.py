@@ -4,16 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fastspeech_spe.config import Config
+from fastspeech_spe.config import SHARED, Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, check_encoding
 
 Overrides = Mapping[str, Any]
-# Arms share the durations, the batches, the steps, the machine and the vocoder.
-SHARED = (
-    *("seed", "data.", "vocoder.", "train.batch_frames", "train.device"),
-    *("train.steps", "train.minutes", "train.epochs", "train.validations"),
-)
 NAME = re.compile(r"[a-z0-9]([a-z0-9_.+-]{0,38}[a-z0-9_+-])?", re.IGNORECASE)  # fits a folder
 
 
@@ -38,7 +33,7 @@ def _arm(name: str, overrides: Overrides, config: Config) -> Config:
     named = {"encoding": name} if name in OUTPUT_MLPS or not overrides else {}
     arm = config.with_settings({**named, **overrides})
     check_encoding(arm.encoding)
-    if shared := [key for key in differing(arm, config) if key.startswith(SHARED)]:
+    if shared := [key for key in differing(arm, config) if key in config.flat(SHARED)]:
         raise UserError(f"All arms share '{shared[-1]}'. Change it for all of them, with --set.")
     return arm
 

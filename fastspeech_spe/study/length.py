@@ -1,6 +1,5 @@
 """The one step count that all runs of a comparison share, chosen once for its folder."""
 
-import time
 import timeit
 from collections.abc import Collection
 from pathlib import Path
@@ -13,7 +12,11 @@ from fastspeech_spe.files import write_json
 from fastspeech_spe.progress import note
 from fastspeech_spe.store import Store
 from fastspeech_spe.study.results import VERSION, read_record
-from fastspeech_spe.training.run import acoustic_stepper, steps_per_second
+from fastspeech_spe.training.acoustic import AcousticTask
+from fastspeech_spe.training.hardware import Hardware
+from fastspeech_spe.training.length import Length
+from fastspeech_spe.training.loop import speed
+from fastspeech_spe.training.start import starting_point
 
 PLAN = "study.json"
 SCORING = 4  # setting a run up and scoring it take about as long as so many validations
@@ -54,27 +57,36 @@ def shared_steps(
         steps = _fitting(store, arms, seeds, minutes or train.minutes * len(arms) * seeds)
         steps = min(steps, most or steps)
     else:
-        steps = train.steps or acoustic_stepper(store, config).steps
+        steps = train.steps or Length.of(train, _task(store, config).steps_per_epoch).steps
     plan = {"version": VERSION, "corpus": store.fingerprint, "asked": asked, "steps": steps}
     write_json(out / PLAN, plan)
     return steps
 
 
+def _task(store: Store, config: Config) -> AcousticTask:
+    return AcousticTask(store, starting_point(store, config))
+
+
 def _fitting(store: Store, arms: Collection[Config], seeds: int, minutes: float) -> int:
     """Time a few steps of each arm, and leave room for that, for validating and for scoring."""
-    began, runs, seconds = time.monotonic(), len(arms) * seeds, 60 * minutes
-    probe = min(3, 0.02 * seconds / len(arms))
-    timed = [arm.with_settings({"train.minutes": minutes / runs}) for arm in arms]
-    step_of_all = seeds * sum(1 / steps_per_second(store, arm, probe) for arm in timed)
-    task = acoustic_stepper(store, timed[-1]).task
+    runs, seconds, config = len(arms) * seeds, 60 * minutes, next(iter(arms))
+    probe, task = min(3, 0.02 * seconds / len(arms)), _task(store, config)
     task.module.eval()
     with torch.no_grad():
         validation = min(timeit.repeat(task.validate, repeat=2, number=1))
-    other = time.monotonic() - began + runs * validation * (timed[0].train.validations + SCORING)
+    other = len(arms) * probe + runs * validation * (config.train.validations + SCORING)
     left = max(seconds - other, seconds / 4)
     if left > seconds - other:
         note(
             f"Validating and scoring {runs} runs leaves too little of {minutes:g} minutes, so this "
             f"will take about {(left + other) / 60:.1f}. A lower train.validations saves time."
         )
-    return max(1, int(left / step_of_all))
+
+    def steps_at_the_speed_of(length: Length) -> Length:
+        step_of_all = seeds * sum(1 / speed(_task(store, arm), length, probe)[0] for arm in arms)
+        return Length(max(1, int(left / step_of_all)))
+
+    found = steps_at_the_speed_of(Length(1))
+    if Hardware.choose(config.train, found) != Hardware.choose(config.train, Length(1)):
+        return max(found.steps, steps_at_the_speed_of(found).steps)  # so long that it is compiled
+    return found.steps

@@ -1,14 +1,12 @@
 """One arm at one seed: trained once, scored once for each split, and remembered."""
 
 import math
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from fastspeech_spe.config import Config
+from fastspeech_spe.config import INCIDENTAL, Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.evaluation import evaluate
 from fastspeech_spe.files import write_json
@@ -18,13 +16,9 @@ from fastspeech_spe.model import FastSpeech
 from fastspeech_spe.store import Store
 from fastspeech_spe.study.arms import differing
 from fastspeech_spe.study.results import FREQUENCY_EDGES, VERSION, read_record
-from fastspeech_spe.training.hardware import Hardware
 from fastspeech_spe.training.run import train
 from fastspeech_spe.training.start import starting_point
 from fastspeech_spe.voice import Voice
-
-# They say where and how fast a run is made, not what it is.
-INCIDENTAL = {"train.device", "train.compile", "train.checkpoint_seconds", "data.lexicon"}
 
 
 def run_folder(out: Path, arm: str, seed: int) -> Path:
@@ -39,8 +33,10 @@ class Run:
         self.record = (
             read_record(self.path, "config", "run", "scores") if self.path.exists() else {}
         )
-        before = Config().with_settings(self.record["config"]) if self.record else config
-        if changed := [key for key in differing(before, config) if key not in INCIDENTAL]:
+        before = Config.stored(self.record["config"]) if self.record else config
+        if changed := [
+            key for key in differing(before, config) if key not in config.flat(INCIDENTAL)
+        ]:
             listed = "; ".join(f"{key} was '{before.flat()[key]}'" for key in changed)
             raise UserError(
                 f"{out} holds another arm called '{arm}': {listed}. "
@@ -57,23 +53,19 @@ class Run:
         if not math.isfinite(trained.history[-1]["psnr"]):
             raise UserError("Training diverged. Leave this arm out, or try a lower train.rate.")
         model = self.voice("bundled").torch_engine.model
-        hardware = Hardware.choose(self.config.train)
-        on_gpu = hardware.device.type == "cuda"
-        place = torch.cuda.get_device_name(hardware.device) if on_gpu else hardware.device.type
-        threads = "" if on_gpu else f", threads: {torch.get_num_threads()}"
         run = {
             "seed": self.config.seed,
-            "hardware": f"{place}, {str(hardware.dtype).removeprefix('torch.')}{threads}",
+            "hardware": trained.hardware,
             "parameters": sum(weight.numel() for weight in model.parameters()),
             "output_mlp_parameters": sum(
                 weight.numel() for weight in model.output_mlp.parameters()
             ),
             "frames_per_second": trained.frames_per_second,
             "history": trained.history,
-            "initial_frequencies": _frequencies(starting_point(store, self.config)[1]),
+            "initial_frequencies": _frequencies(starting_point(store, self.config).model),
             "frequencies": _frequencies(model),
         }
-        self.record = {"version": VERSION, "config": asdict(self.config), "run": for_json(run)}
+        self.record = {"version": VERSION, "config": self.config.nested(), "run": for_json(run)}
         self.record["scores"] = {}
         write_json(self.path, self.record)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import compress, count, islice
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fastspeech_spe.model import Rows, Tokens
+from fastspeech_spe.model import Contour, FastSpeech, Rows, Tokens, Variances
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.training.hardware import Hardware
 from fastspeech_spe.voice.info import VoiceInfo
@@ -19,18 +19,21 @@ LOOKAHEAD = 128  # clips that are searched for one that fills a batch's last row
 @dataclass
 class Batch:
     tokens: Tokens
-    durations: Tensor  # a gap's first row holds the length of the gap in the frames
-    prosody: dict[str, Tensor]
+    variances: Variances  # a gap's first duration is the length of the gap in the frames
     frames: Rows
+    contour: Contour
     mel: Tensor
-    counts: Tensor  # real tokens and real frames, averaged over the team's batches of this step
+    counts: Tensor  # real tokens and real frames, averaged over all processes' batches of a step
 
 
 class Batcher:
-    def __init__(self, store: Store, info: VoiceInfo, hardware: Hardware) -> None:
-        self.store, self.hardware, self.seed = store, hardware, info.config.seed
-        self.clips, model = store.split("train"), info.config.model
-        self.gap = max(model.kernel // 2, 1)
+    def __init__(
+        self, store: Store, info: VoiceInfo, model: FastSpeech, hardware: Hardware
+    ) -> None:
+        self.store, self.info, self.model = store, info, model
+        self.clips, self.seed = store.split("train"), info.config.seed
+        # No convolution may reach across it; the contour predictor's have five taps.
+        self.gap = max(info.config.model.kernel // 2, 2 if model.variance.contour else 1)
         self.token_sizes = np.array([clip.n_tokens for clip in self.clips]) + self.gap
         self.frame_sizes = np.array([clip.n_frames for clip in self.clips]) + self.gap
         frames = self.frame_sizes.sum()
@@ -41,13 +44,12 @@ class Batcher:
         self.token_rows = 16 * int(np.ceil(max(expected, self.token_sizes.max()) / 16))
         self.most = min(len(self.clips), int(2 * self.frame_rows / self.frame_sizes.mean()) + 1)
         self.per_epoch = frames / self.frame_rows
-        self.fused = hardware.fuses_attention(model.width // model.heads)
 
-        self.ids = np.array([info.ids[token] for token in store.inventory])[store.tokens]
-        self.prosody = {name: np.zeros(len(self.ids), np.float32) for name in ("pitch", "energy")}
-        for clip in self.clips:
-            for name, values in info.statistics.prosody(store, clip, clip.speaker).items():
-                self.prosody[name][clip.tokens] = values
+        # The model's inputs and targets, in the store's rows. A clip's are made when first packed.
+        self.ready: set[str] = set()
+        self.ids = np.zeros(len(store.tokens), np.int64)
+        self.by_token = np.zeros((len(store.tokens), 2), np.float32)
+        self.by_frame = np.zeros((len(store.mel), 2), np.float32)
         self.device_mel = None
         if hardware.has_room(store.mel.nbytes):
             self.device_mel = torch.tensor(store.mel, device=hardware.device)
@@ -73,9 +75,55 @@ class Batcher:
             waiting = left
             yield taken
 
-    def pack(self, clips: Sequence[Clip], counts: Sequence[float]) -> Batch:
-        tokens = Rows.pack([clip.n_tokens for clip in clips], self.gap, self.token_rows)
-        frames = Rows.pack([clip.n_frames for clip in clips], self.gap, self.frame_rows)
+    def pack(self, clips: Sequence[Clip], counts: Sequence[float], hardware: Hardware) -> Batch:
+        """A batch of the `plan`."""
+        tokens = self._rows(
+            [clip.n_tokens for clip in clips], self.token_rows, self.token_sizes, hardware
+        )
+        frames = self._rows(
+            [clip.n_frames for clip in clips], self.frame_rows, self.frame_sizes, hardware
+        )
+        return self._fill(clips, tokens, frames, counts, hardware)
+
+    def in_order(
+        self, clips: Sequence[Clip], hardware: Hardware
+    ) -> Iterator[tuple[list[Clip], Batch]]:
+        """Any clips, once each, in batches of about the usual size."""
+        plain, ends = Hardware(hardware.device), np.cumsum([clip.n_frames for clip in clips])
+        for number in np.unique(ends // self.frame_rows):
+            part = list(compress(clips, ends // self.frame_rows == number))
+            lengths = np.array([(clip.n_tokens, clip.n_frames) for clip in part]).T
+            # Few different shapes, as each has its kernels chosen anew.
+            tokens, frames = (
+                self._rows(own, -(sum(own + self.gap) // -step) * step, own, plain)
+                for own, step in zip(lengths, (128, 512), strict=True)
+            )
+            yield part, self._fill(part, tokens, frames, lengths.sum(1).tolist(), plain)
+
+    def _rows(
+        self, lengths: Sequence[int], rows: int, sizes: np.ndarray, hardware: Hardware
+    ) -> Rows:
+        if not hardware.fused:
+            packed = Rows.pack(lengths, self.gap, rows)
+            return packed if hardware.device.type == "cpu" else packed.batched()
+        # However many clips there are, the rows are cut into as many segments, none of them empty.
+        at_least = rows // int(sizes.max()) + 2  # in the last gap
+        segments = 2 * self.most + at_least
+        rows += segments + -(rows + segments) % 16
+        longest = max(int(sizes.max()), rows // at_least + 1)
+        return Rows.pack(lengths, self.gap, rows).fused(segments, longest)
+
+    def _fill(
+        self,
+        clips: Sequence[Clip],
+        tokens: Rows,
+        frames: Rows,
+        counts: Sequence[float],
+        hardware: Hardware,
+    ) -> Batch:
+        for clip in clips:
+            if clip.id not in self.ready:
+                self._make_ready(clip)
         token_index = _store_rows(tokens, [clip.tokens.start for clip in clips])
         frame_index = _store_rows(frames, [clip.frames.start for clip in clips])
         durations = self.store.durations[token_index].astype(np.int64)
@@ -85,19 +133,27 @@ class Batcher:
         if self.device_mel is None:
             mel = torch.from_numpy(self.store.mel[frame_index])
         else:
-            mel = self.device_mel[self.hardware.send(torch.from_numpy(frame_index))]
-        if self.fused:
-            tokens = tokens.fused(self.most, int(self.token_sizes.max()))
-            frames = frames.fused(self.most, int(self.frame_sizes.max()))
+            mel = self.device_mel[hardware.send(torch.from_numpy(frame_index))]
         batch = Batch(
             Tokens(torch.from_numpy(self.ids[token_index]), torch.from_numpy(speakers), tokens),
-            torch.from_numpy(durations),
-            {name: torch.from_numpy(values[token_index]) for name, values in self.prosody.items()},
+            Variances(torch.from_numpy(durations), *_columns(self.by_token, token_index)),
             frames,
+            Contour(*_columns(self.by_frame, frame_index)),
             mel,
             torch.tensor(counts, dtype=torch.float32),
         )
-        return self.hardware.send(batch)
+        return hardware.send(batch)
+
+    def _make_ready(self, clip: Clip) -> None:
+        self.ids[clip.tokens], speaker = self.info.clip_input(self.store, clip)
+        variances, contour = self.model.variance.targets(self.store, clip, speaker)
+        self.by_token[clip.tokens] = torch.stack([variances.pitch, variances.energy], 1)
+        self.by_frame[clip.frames] = torch.stack([contour.log_f0, contour.voiced], 1)
+        self.ready.add(clip.id)
+
+
+def _columns(array: np.ndarray, index: np.ndarray) -> Tensor:
+    return torch.from_numpy(array.take(index, 0).T.copy())
 
 
 def _store_rows(rows: Rows, starts: list[int]) -> np.ndarray:

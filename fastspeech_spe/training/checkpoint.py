@@ -1,6 +1,7 @@
 """The state that a run resumes from. The one before it is kept too, in case of damage."""
 
 import io
+import math
 import zipfile
 from pathlib import Path
 from pickle import UnpicklingError
@@ -10,15 +11,26 @@ import torch
 
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import check_version, whole_file
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.progress import note
+from fastspeech_spe.training import distributed
+from fastspeech_spe.weights import current_name
 
-VERSION = 1
+VERSION = 2
 
 
 class Checkpoint:
     def __init__(self, folder: Path, name: str) -> None:
+        self.name, self.folder = name, OutputFolder(folder)
         self.latest, self.previous = folder / f"{name}.pt", folder / f"{name}.previous.pt"
         self.latest_is_sound = True
+        if distributed.is_main():
+            self.folder.reserve(self.latest, self.previous)
+
+    def remove_others(self, pattern: str) -> None:
+        """Delete the other checkpoints of ours whose names match."""
+        if distributed.is_main():
+            self.folder.remove(rf"{pattern}(\.previous)?\.pt", keep=[self.latest, self.previous])
 
     def save(self, state: dict[str, Any]) -> None:
         buffer = io.BytesIO()  # torch.save would turn a full disk into an obscure RuntimeError
@@ -42,6 +54,7 @@ class Checkpoint:
                 note(f"{path} is damaged.")
                 self.latest_is_sound = False
                 continue
+            state = _from_version_1(state) if state.get("version") == 1 else state
             check_version(path, state.get("version"), VERSION)
             return state
         if found:
@@ -50,3 +63,11 @@ class Checkpoint:
                 "train into a new folder; --init goes on from this run's voice."
             )
         return None
+
+
+def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
+    """It had one optimizer, and chose its best weights by another score."""
+    for key in ("weights", "best"):
+        state[key] = {current_name(name): value for name, value in state[key].items()}
+    state["progress"]["best"] = -math.inf
+    return state | {"version": VERSION, "optimizers": [state["optimizer"]]}

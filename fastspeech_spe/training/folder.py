@@ -2,69 +2,80 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from fastspeech_spe.config import Config
+from fastspeech_spe.config import MAY_CHANGE, Config
 from fastspeech_spe.devices import pick_device
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import check_version, sole_writer, write_bytes, write_json
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.prepare import open_corpus
 from fastspeech_spe.store import Store
-from fastspeech_spe.training import team
+from fastspeech_spe.training import distributed
+from fastspeech_spe.training.start import Parent
 
-VERSION = 1
+VERSION = 2
 RECORD, CONFIG = "run.json", "config.yaml"
-MAY_CHANGE = {
-    *("train.steps", "train.minutes", "train.epochs"),
-    *("train.device", "train.precision", "train.compile"),
-    *("train.batch_frames", "vocoder.batch_frames", "vocoder.adapt"),
-    *("train.validations", "train.checkpoint_seconds"),
-    "data.lexicon",  # its path may; what it says is part of the corpus
-}
+CHECKPOINTS = r"(acoustic|vocoder(-[0-9]+)?)(\.previous)?\.pt"
+
+
+def run_config(out: Path, config: Config) -> Config | None:
+    """The settings of the run that `out` holds, with those changes in `config` that it allows.
+
+    None if no run has begun there.
+    """
+    if not (record := _begun(out)):
+        return None
+    stored = Config.stored(record["config"])
+    asked = config.asked() if config.preset in ("", record["preset"]) else config.flat()
+    old, may_change = stored.flat(), stored.flat(MAY_CHANGE)
+    _refuse(out, old, {name: value for name, value in asked.items() if name not in may_change})
+    resumed = stored.with_settings(asked | {"train.device": config.train.device})
+    return replace(resumed, preset=record["preset"])
+
+
+def _refuse(out: Path, old: dict[str, Any], new: dict[str, Any]) -> None:
+    if changed := [f"{k} was '{old[k]}', and is now '{v}'" for k, v in new.items() if v != old[k]]:
+        raise UserError(f"{out} holds another run: {'; '.join(changed)}. Choose another folder.")
 
 
 @contextmanager
 def open_run(
-    corpus: str | Path | Store, out: Path, config: Config, kind: str, init: str = ""
+    corpus: str | Path | Store, path: Path, config: Config, parent: Parent | None = None
 ) -> Iterator[Store]:
-    """Hold `out` for a new run or the same one, and yield its corpus, prepared if need be.
-
-    `kind` is "voice" or "vocoder", and `init` tells apart the weights that a run starts from.
-    """
+    """Hold the folder of `path`, a run's voice or vocoder, and yield its corpus, prepared."""
+    out = path.parent
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. Name a folder for the run.")
-    device = pick_device(config.train.device)
-    with team.joined(device), sole_writer(out) if team.is_leader() else nullcontext():
-        if team.is_leader():
-            _claim(corpus, out, config, {"kind": kind, "--init": init})
-        team.wait()
+    group = distributed.process_group(pick_device(config.train.device))
+    with group, sole_writer(out) if distributed.is_main() else nullcontext():
+        if distributed.is_main():
+            _claim(corpus, path, config, parent)
+        distributed.barrier()
         yield run_store(out)
 
 
-def _claim(corpus: str | Path | Store, out: Path, config: Config, origin: dict[str, str]) -> None:
-    before = _read_record(out) if (out / RECORD).exists() else None
-    begun = before is not None and any(out.glob("*.pt"))
-    at_risk = [*out.glob("vo*.safetensors"), *([] if before else out.glob(CONFIG))]
-    if at_risk and not begun:
+def _claim(corpus: str | Path | Store, path: Path, config: Config, parent: Parent | None) -> None:
+    out, origin = path.parent, {"kind": path.stem, "--init": parent.checksum if parent else ""}
+    ours, before = OutputFolder(out), _begun(out)
+    if path.exists() and not before:
         raise UserError(
-            f"{at_risk[0]} would be overwritten, and there is no checkpoint to resume from. "
+            f"{path} would be overwritten, and there is no checkpoint to resume from. "
             "Choose another folder; --init goes on from a voice."
         )
     expected = None
-    if before and begun:
-        old = Config().with_settings(before["config"]).flat() | before["origin"]
-        new = config.flat() | origin
-        changed = [key for key in new if new[key] != old[key] and key not in MAY_CHANGE]
-        if changed:
-            listed = "; ".join(f"{k} was '{old[k]}', and is now '{new[k]}'" for k in changed)
-            raise UserError(f"{out} holds another run: {listed}. Choose another folder.")
+    if before:
+        _refuse(out, before["origin"], origin)
         expected = before["fingerprint"]
+    ours.adopt(out / RECORD, [out / CONFIG, path, *_checkpoints(out)])
+    ours.reserve(out / RECORD, out / CONFIG, path)
     if not isinstance(corpus, Store):
         corpus = open_corpus(corpus, out / "corpus", config.data, expected)
     if expected not in (None, corpus.fingerprint):
@@ -73,15 +84,36 @@ def _claim(corpus: str | Path | Store, out: Path, config: Config, origin: dict[s
     if place.is_relative_to(out.resolve().parent):  # so that the two can be moved together
         place = Path(os.path.relpath(place, out.resolve()))
     record = {"corpus": place.as_posix(), "fingerprint": corpus.fingerprint, "origin": origin}
-    write_json(out / RECORD, {"version": VERSION, **record, "config": asdict(config)})
-    write_bytes(out / CONFIG, yaml.safe_dump(asdict(config), sort_keys=False).encode())
+    record |= {"preset": config.preset or _likely_preset(config), "config": config.nested()}
+    write_json(out / RECORD, {"version": VERSION, **record})
+    write_bytes(out / CONFIG, yaml.safe_dump(config.nested(), sort_keys=False).encode())
+
+
+def _checkpoints(run: Path) -> list[Path]:
+    return [path for path in run.glob("*.pt") if re.fullmatch(CHECKPOINTS, path.name)]
+
+
+def _begun(run: Path) -> dict[str, Any] | None:
+    """A run's record, once it has saved anything."""
+    record = _read_record(run) if (run / RECORD).is_file() else None
+    return record if _checkpoints(run) else None
+
+
+def _likely_preset(config: Config) -> str:
+    model = config.model
+    return "paper" if model.norm == "post" else "base" if model.decoder_attention else "small"
 
 
 def _read_record(run: Path) -> dict[str, Any]:
     try:
         record = json.loads((run / RECORD).read_bytes())
+        if record["version"] == 1:
+            record |= {
+                "version": VERSION,
+                "preset": _likely_preset(Config.stored(record["config"])),
+            }
         check_version(run / RECORD, record["version"], VERSION)
-        return {key: record[key] for key in ("corpus", "fingerprint", "origin", "config")}
+        return {key: record[key] for key in ("corpus", "fingerprint", "origin", "preset", "config")}
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{run / RECORD} is damaged, or is not a run's record.") from error
 

@@ -1,9 +1,7 @@
-"""What this machine can do: precision, fused kernels, compiling."""
+"""How a step runs on this machine: its precision, its kernels, and what is compiled."""
 
-import os
-import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
-from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -11,82 +9,81 @@ from torch import Tensor
 
 from fastspeech_spe.config import TrainConfig
 from fastspeech_spe.devices import pick_device
+from fastspeech_spe.training.length import Length
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-# Compiling takes a minute or two, which a GPU run repays after about this long.
-COMPILE_FROM_MINUTES, COMPILE_FROM_STEPS = 5, 10_000
-
-
-def default_preset(device: str = "auto") -> str:
-    return "base" if pick_device(device).type == "cuda" else "small"
+COMPILE_FROM = Length(10_000, 300)  # a shorter run would not repay the wait
 
 
 @dataclass(frozen=True)
 class Hardware:
+    """The defaults are the plain path, by which `trial` checks each of the others."""
+
     device: torch.device
-    dtype: torch.dtype  # of matrix products; the weights stay fp32
+    dtype: torch.dtype = torch.float32  # of matrix products; the weights stay fp32
+    fused: bool = False  # FlashAttention over the packed rows
+    compiled: bool = False
+    graphed: bool = False  # a step's kernels are recorded once, and replayed as a CUDA graph
 
     @staticmethod
-    def choose(config: TrainConfig) -> "Hardware":
+    def choose(config: TrainConfig, length: Length | None = None) -> "Hardware":
+        """The fastest path that this machine should have. A resumed run decides alike."""
         device = pick_device(config.device)
-        return Hardware(device, DTYPES.get(config.precision) or _fastest_dtype(device))
+        dtype = DTYPES.get(config.precision) or _fastest_dtype(device)
+        on_gpu = device.type == "cuda"
+        ampere = on_gpu and torch.cuda.get_device_capability(device)[0] >= 8
+        # PyTorch's builds for Windows leave FlashAttention out.
+        flash = ampere and torch.backends.cuda.is_flash_attention_available()
+        repays = config.compile == "auto" and ampere and length and length.reaches(COMPILE_FROM)
+        compiled = config.compile == "always" or bool(repays)
+        return Hardware(device, dtype, flash and dtype != torch.float32, compiled, on_gpu)
+
+    def __str__(self) -> str:
+        on_gpu = self.device.type == "cuda"
+        parts = {
+            torch.cuda.get_device_name(self.device) if on_gpu else self.device.type: True,
+            str(self.dtype).removeprefix("torch."): True,
+            f"threads: {torch.get_num_threads()}": self.device.type == "cpu",
+            "fused attention": self.fused,
+            "compiled": self.compiled,
+            "CUDA graph": self.graphed,
+        }
+        return ", ".join(part for part, used in parts.items() if used)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
-
-    def fuses_attention(self, head_width: int) -> bool:
-        """FlashAttention needs Ampere or later, and PyTorch's builds for Windows leave it out."""
-        return (
-            self.device.type == "cuda"
-            and self.dtype != torch.float32
-            and head_width in range(8, 129, 8)
-            and torch.backends.cuda.is_flash_attention_available()
-            and torch.cuda.get_device_capability(self.device)[0] >= 8
-        )
-
-    def compiles(self, config: TrainConfig, steps: int) -> bool:
-        """It depends on the run's whole length, so that a resumed run decides alike."""
-        if config.compile != "auto":
-            return config.compile == "always"
-        return (
-            self.device.type == "cuda"
-            and (steps >= COMPILE_FROM_STEPS if steps else config.minutes >= COMPILE_FROM_MINUTES)
-            and torch.cuda.get_device_capability(self.device)[0] >= 8
-            and find_spec("triton") is not None
-            and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
-        )
+        mixed = self.dtype != torch.float32
+        return torch.autocast(self.device.type, self.dtype, mixed, cache_enabled=False)
 
     def has_room(self, size: int) -> bool:
         """Whether so many bytes of corpus should live on a GPU, beside the model."""
         return self.device.type == "cuda" and size < torch.cuda.mem_get_info(self.device)[0] / 4
 
+    def synchronize(self) -> None:
+        """Wait for the device, so that a clock tells the truth."""
+        torch.get_device_module(self.device).synchronize()
+
     def send(self, value: Any) -> Any:
         """Copy the tensors in a batch to the device, without waiting for it."""
-        if self.device.type == "cpu":
-            return value
-        if isinstance(value, Tensor):
-            if self.device.type == "cuda" and value.is_cpu:
-                return value.pin_memory().to(self.device, non_blocking=True)
-            return value.to(self.device)
-        if isinstance(value, dict):
-            return {key: self.send(item) for key, item in value.items()}
-        if is_dataclass(value) and not isinstance(value, type):
-            return replace(
-                value, **{f.name: self.send(getattr(value, f.name)) for f in fields(value)}
-            )
-        return value
+
+        def send(tensor: Tensor) -> Tensor:
+            pinned = self.device.type == "cuda" and tensor.is_cpu
+            return (tensor.pin_memory() if pinned else tensor).to(self.device, non_blocking=pinned)
+
+        return value if self.device.type == "cpu" else map_tensors(send, value)
+
+
+def map_tensors(function: Callable[[Tensor], Any], value: Any) -> Any:
+    """A copy of nested dataclasses, with `function` applied to each tensor."""
+    if is_dataclass(value) and not isinstance(value, type):
+        mapped = {f.name: map_tensors(function, getattr(value, f.name)) for f in fields(value)}
+        return replace(value, **mapped)
+    return function(value) if isinstance(value, Tensor) else value
 
 
 def _fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         generation = torch.cuda.get_device_capability(device)[0]
-        return (
-            torch.bfloat16
-            if generation >= 8
-            else torch.float16
-            if generation == 7
-            else torch.float32
-        )
+        return DTYPES["bf16" if generation >= 8 else "fp16" if generation == 7 else "fp32"]
     # Without these instructions bf16 is emulated, and slower than fp32.
     native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32

@@ -1,94 +1,80 @@
 """The training loop, for the acoustic model and the vocoder alike."""
 
-import math
+import re
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
-from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.progress import note, progress_bar
-from fastspeech_spe.training import team
+from fastspeech_spe.training import distributed
 from fastspeech_spe.training.hardware import Hardware
-from fastspeech_spe.training.optimizer import Optimizer, rate_at
+from fastspeech_spe.training.length import Length
 from fastspeech_spe.training.records import Progress, Records
 from fastspeech_spe.training.task import Task
+from fastspeech_spe.training.trial import choose_path
 
 LOG_STEPS = 25
 
 
-class Stepper:
-    """One whole step: batch, forward, backward, update."""
-
-    def __init__(self, task: Task, config: Config, hardware: Hardware) -> None:
-        self.task, self.config, self.hardware = task, config, hardware
-        train = config.train
-        by_epochs = 0 if train.minutes else math.ceil(train.epochs * task.steps_per_epoch)
-        self.steps = train.steps or by_epochs  # 0: the run goes by the clock
-        self.optimizer = Optimizer(task, train, hardware)
-        module = task.module.train()
-        # Opening octaves would compile anew at every step.
-        if hardware.compiles(train, self.steps) and not config.head.opening:
-            graphs = "reduce-overhead" if hardware.device.type == "cuda" else None
-            module = torch.compile(module, dynamic=False, mode=graphs)  # type: ignore[assignment]
-        self.module = team.parallel(module)
-
-    def share(self, progress: Progress) -> float:
-        """How much of the run is done."""
-        if self.steps:
-            return progress.step / self.steps
-        return progress.seconds / (60 * self.config.train.minutes)
-
-    def __call__(self, step: int, share: float) -> tuple[dict[str, torch.Tensor], int]:
-        # Seeded afresh, so that a resumed run has no random state to restore.
-        torch.manual_seed((self.config.seed * 1_000_003 + step) * 1009 + team.rank())
-        with memory_advice(self.task.batch_setting):
-            batch, frames = self.task.batch(step, share)
-            with self.hardware.autocast():
-                losses = self.module(batch)
-            loss = torch.stack(list(losses.values())).sum()
-            self.optimizer.update(loss, rate_at(self.config.train, step, share))
-        return losses, frames
-
-
-def fit(
-    task: Task, config: Config, hardware: Hardware, folder: Path, keep: str = "best"
-) -> Progress:
-    """Train, or go on from the checkpoint in `folder`. Leaves the kept weights in the module."""
-    stepper = Stepper(task, config, hardware)
-    records = Records(task, stepper.optimizer, folder, keep)
-    progress, train = records.progress, config.train
-    share = stepper.share(progress)
+def fit(task: Task, length: Length, out: Path, keep: str = "best") -> Progress:
+    """Train, or go on from the checkpoint beside `out`. The weights that are kept go to `out`."""
+    records, config = Records(task, out, keep), task.config.train
+    progress = records.progress
+    share = length.share(progress.step, progress.seconds)
     if progress.step:
-        note(
-            f"{task.name}: {'resuming from' if share < 1 else 'finished at'} step {progress.step}."
-        )
-    origin = time.monotonic() - progress.seconds
-    with closing(records), stop_requests() as stop, progress_bar(task.name, 1, share) as show:
-        while share < 1:
-            began, before = time.monotonic(), share
-            losses, frames = stepper(progress.step, share)
-            records.add_losses(losses)
-            progress.step, progress.frames = progress.step + 1, progress.frames + frames
-            progress.step_seconds += time.monotonic() - began
-            progress.seconds, stopping = team.agree(time.monotonic() - origin, stop.is_set())
-            share = stepper.share(progress)
-            if int(share * train.validations) > int(before * train.validations):
-                records.validate()
-            elif stopping or progress.seconds - records.saved_at >= train.checkpoint_seconds:
-                records.save()
-            if stopping:
-                raise KeyboardInterrupt(f"Saved at step {progress.step}. The same command resumes.")
-            if progress.step % LOG_STEPS == 0:
-                records.log()
-            show(share, f"step {progress.step}")
+        state = "resuming from" if share < 1 else "finished at"
+        note(f"{task.name}: {state} step {progress.step}.")
+    with memory_advice(task.batch_setting):
+        if share < 1:
+            choose_path(task, Hardware.choose(config, length))
+            progress.hardware = str(task.hardware)
+        origin = time.monotonic() - progress.seconds
+        with stop_requests() as stop, progress_bar(task.name, 1, share) as show:
+            while share < 1:
+                began = time.monotonic()
+                batch, frames = task.batch(progress.step)
+                losses = task.step(batch, progress.step, share)
+                records.add(losses, frames, began)
+
+                elapsed = time.monotonic() - origin
+                progress.seconds, stopping = distributed.all_max(elapsed, stop.is_set())
+                before, share = share, length.share(progress.step, progress.seconds)
+                if int(share * config.validations) > int(before * config.validations):
+                    records.validate()
+                elif stopping or progress.seconds - records.saved_at >= config.checkpoint_seconds:
+                    records.save()
+                elif progress.step % LOG_STEPS == 0:
+                    records.log()
+                if stopping:
+                    saved = f"Saved at step {progress.step}. The same command resumes."
+                    raise KeyboardInterrupt(saved)
+                show(share, f"step {progress.step}")
         records.finish()
     return progress
+
+
+def speed(task: Task, length: Length, seconds: float) -> tuple[float, float]:
+    """Steps and frames a second, on the path that a run of `length` takes. Nothing is written."""
+    choose_path(task, Hardware.choose(task.config.train, length))
+    warm = 5 if task.hardware.graphed else 3
+    step, frames, began = 0, 0, time.monotonic()
+    while step <= warm or time.monotonic() - began < seconds:
+        batch, count = task.batch(step)
+        task.step(batch, step, 0)
+        step, frames = step + 1, frames + count
+        if step == warm or step % LOG_STEPS == 0:
+            task.hardware.synchronize()
+        if step == warm:
+            frames, began = 0, time.monotonic()
+    task.hardware.synchronize()
+    elapsed = time.monotonic() - began
+    return (step - warm) / elapsed, frames / elapsed
 
 
 @contextmanager
@@ -110,8 +96,9 @@ def memory_advice(setting: str) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        on_cpu = isinstance(error, MemoryError) or "allocate memory" in str(error)
-        if not (on_cpu or isinstance(error, torch.OutOfMemoryError)):
+        # As Linux, Windows and Apple's GPUs say it.
+        said = re.search("allocate memory|not enough memory|out of memory", str(error))
+        if not (said or isinstance(error, MemoryError | torch.OutOfMemoryError)):
             raise
         raise UserError(
             f"Out of memory. Lower '{setting}' with --set {setting}=N, and run again."

@@ -1,18 +1,18 @@
-"""Muon on the hidden matrices and AdamW on the rest. An update never waits for the device."""
+"""Muon on the hidden matrices and AdamW on the rest. An update never waits for a GPU."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from fastspeech_spe.config import TrainConfig
-from fastspeech_spe.training.hardware import Hardware
-from fastspeech_spe.training.task import Task
 
 MOMENTUM = 0.9
 CLIP = 1.0
 DECAY_SHARE = 0.7  # the linear schedule falls to zero over this last part of the run
+FIRST_LOSS_SCALE = 1024.0
 
 
 def rate_at(config: TrainConfig, step: int, share: float) -> float:
@@ -33,74 +33,102 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x
 
 
+def matrices(*modules: nn.Module) -> list[nn.Parameter]:
+    return [weight for module in modules for weight in module.parameters() if weight.ndim > 1]
+
+
 class Optimizer:
-    def __init__(self, task: Task, config: TrainConfig, hardware: Hardware) -> None:
-        self.parameters = list(task.module.parameters())
-        self.weight_decay, device = config.weight_decay, hardware.device
-        self.dtype = torch.bfloat16 if hardware.dtype == torch.bfloat16 else torch.float32
-        hidden = task.hidden_matrices() if config.optimizer == "muon" else []
-        by_shape = defaultdict(list)  # matrices of one shape are updated as one batch
+    def __init__(
+        self,
+        module: nn.Module,
+        hidden: Iterable[nn.Parameter] = (),
+        scales: Mapping[nn.Parameter, float] | None = None,
+        weight_decay: float = 0.0,
+        betas: tuple[float, float] = (0.9, 0.98),
+    ) -> None:
+        """Muon takes the `hidden` matrices. `scales` multiply the rates of some of the others."""
+        by_shape, groups = defaultdict(list), defaultdict(list)
         for weight in hidden:
             by_shape[weight.shape].append(weight)
-        self.stacks: list[list[nn.Parameter]] = list(by_shape.values())
-        self.momenta = [torch.zeros(len(s), *s[0].shape, device=device) for s in self.stacks]
-        groups, scales, taken = defaultdict(list), task.rate_scales(), set(hidden)
-        for weight in self.parameters:
+        self.stacks: list[list[nn.Parameter]] = list(by_shape.values())  # each is one batch
+        self.parameters = [weight for stack in self.stacks for weight in stack]
+        taken = set(self.parameters)
+        for weight in module.parameters():
             if weight not in taken:
-                groups[scales.get(weight, 1.0), weight.ndim > 1].append(weight)
+                self.parameters.append(weight)
+                groups[(scales or {}).get(weight, 1.0), weight.ndim > 1].append(weight)
+
+        # All gradients lie in one vector, so that clipping or averaging them is one kernel.
+        first, sizes = self.parameters[0], [weight.numel() for weight in self.parameters]
+        self.gradient = first.new_zeros(sum(sizes))
+        for weight, part in zip(self.parameters, self.gradient.split(sizes), strict=True):
+            weight.grad = part.view_as(weight)
+        self.momenta = [first.new_zeros(len(stack), *stack[0].shape) for stack in self.stacks]
+        self.weight_decay = weight_decay
         self.adam = torch.optim.AdamW(
             [
-                {"params": weights, "scale": scale, "weight_decay": config.weight_decay * decays}
+                {"params": weights, "scale": scale, "weight_decay": weight_decay * decays}
                 for (scale, decays), weights in groups.items()
             ],
-            betas=(0.9, 0.98),
+            betas=betas,
             eps=1e-9,
             fused=True,
+            capturable=first.is_cuda,
         )
-        # fp16's small gradients need scaling up; the scale halves at each overflow.
-        self.scales_loss = hardware.dtype == torch.float16
-        self.loss_scale = torch.tensor(1024.0 if self.scales_loss else 1.0, device=device)
-        self.skipped_in_a_row = torch.zeros((), device=device)
+        self.loss_scale = first.new_tensor(FIRST_LOSS_SCALE)
+        self.skipped_in_a_row = first.new_zeros(())
 
-    def update(self, loss: Tensor, rate: float) -> None:
-        """One step down `loss`. If a gradient is not finite, nothing changes."""
-        (loss * self.loss_scale).backward()
-        with torch.no_grad():
-            grads = [weight.grad for weight in self.parameters if weight.grad is not None]
-            norm = nn.utils.get_total_norm(grads) / self.loss_scale
-            good = norm.isfinite()
-            torch._foreach_mul_(grads, (CLIP / norm).clamp(max=1) / self.loss_scale)
-            for group in self.adam.param_groups:
-                group["lr"] = rate * group["scale"]
-            self.adam.found_inf = (~good).float()  # type: ignore[attr-defined]  # as GradScaler does
-            self.adam.step()
-            self._muon(rate, good.float())
-            self.skipped_in_a_row = torch.where(good, 0, self.skipped_in_a_row + 1)
-            if self.scales_loss:
-                self.loss_scale = self.loss_scale * torch.where(good, 2**0.001, 0.5)
-        for weight in self.parameters:
-            weight.grad = None
+    def backward(self, loss: Tensor, dtype: torch.dtype, again: bool = False) -> None:
+        """Set `gradient`. With `again`, another loss may go back through the same graph."""
+        scale = self.loss_scale if dtype == torch.float16 else 1  # else small gradients are lost
+        found = torch.autograd.grad(
+            loss * scale, self.parameters, retain_graph=again, materialize_grads=True
+        )
+        torch.cat([part.reshape(-1) for part in found], out=self.gradient)
+        if dtype == torch.float16:
+            self.gradient /= scale
 
-    def _muon(self, rate: float, good: Tensor) -> None:
+    @torch.no_grad()
+    def update(self, rate: Tensor, dtype: torch.dtype) -> None:
+        """One step down `gradient`. If that is not finite, the weights stay as they are."""
+        norm = self.gradient.norm()
+        good = norm.isfinite()
+        self.skipped_in_a_row.add_(1).mul_(~good)
+        if dtype == torch.float16:
+            self.loss_scale *= torch.where(good, 2**0.001, 0.5)
+        if not good.is_cuda and not good:
+            return
+        # Asking a GPU would stall it, so there a bad step is a step of no gradient and no rate.
+        self.gradient.mul_((CLIP / norm).clamp(max=1)).nan_to_num_(0, 0, 0)
+        rate = rate * good
+        for group in self.adam.param_groups:
+            group["lr"] = rate * group["scale"] if rate.is_cuda else rate.item() * group["scale"]
+        self.adam.step()
+        self._muon(rate, torch.bfloat16 if dtype == torch.bfloat16 else torch.float32)
+
+    def _muon(self, rate: Tensor, dtype: torch.dtype) -> None:
+        start = 0
         for weights, momentum in zip(self.stacks, self.momenta, strict=True):
-            grad = torch.stack([weight.grad for weight in weights]).nan_to_num_(0, 0, 0)  # type: ignore[misc]
-            momentum.lerp_(grad, good * (1 - MOMENTUM))
+            grad = self.gradient[start : (start := start + momentum.numel())].view_as(momentum)
+            momentum.lerp_(grad, 1 - MOMENTUM)
             # A convolution's taps go with its outputs: the short side then stays short, and cheap.
-            ahead = grad.lerp_(momentum, MOMENTUM).to(self.dtype).flatten(1, -2)  # Nesterov
+            ahead = grad.lerp(momentum, MOMENTUM).to(dtype).flatten(1, -2)  # Nesterov
             tall = ahead.shape[1] > ahead.shape[2]
             update = orthogonalize(ahead.mT).mT if tall else orthogonalize(ahead)
-            size = (
-                0.2 * max(ahead.shape[1:]) ** 0.5
-            )  # as large as Adam's updates, so one rate serves
-            update = update.float().reshape(grad.shape).mul_(good * (-rate * size))
-            torch._foreach_mul_(weights, 1 - good * (rate * self.weight_decay))  # type: ignore[arg-type]
-            torch._foreach_add_(weights, update.unbind())  # type: ignore[arg-type]
+            # As large as Adam's updates, so that one rate serves both.
+            update = update.float().reshape(grad.shape) * (
+                -0.2 * max(ahead.shape[1:]) ** 0.5 * rate
+            )
+            torch._foreach_mul_(weights, 1 - rate * self.weight_decay)  # type: ignore[arg-type]
+            torch._foreach_add_(weights, update.contiguous().unbind())  # type: ignore[arg-type]
 
     def state_dict(self) -> dict[str, Any]:
-        return {"adam": self.adam.state_dict(), "momenta": self.momenta, "scale": self.loss_scale}
+        adam = {"state": self.adam.state_dict()["state"]}
+        return {"adam": adam, "momenta": self.momenta, "scale": self.loss_scale}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.adam.load_state_dict(state["adam"])
-        torch._foreach_copy_(self.momenta, state["momenta"])
-        if self.scales_loss:
-            self.loss_scale.copy_(state["scale"])
+        """Adam's groups stay as they are: they belong to the device, which may be another."""
+        self.adam.load_state_dict(self.adam.state_dict() | {"state": state["adam"]["state"]})
+        for ours, stored in zip(self.momenta, state["momenta"], strict=True):
+            ours.copy_(stored)
+        self.loss_scale.copy_(state["scale"])

@@ -1,32 +1,34 @@
 """From a corpus to a voice, or to a vocoder."""
 
-import time
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import torch
 
 from fastspeech_spe.config import Config
 from fastspeech_spe.model.output_mlp import check_encoding
 from fastspeech_spe.store import Store
-from fastspeech_spe.training import team
 from fastspeech_spe.training.acoustic import AcousticTask
-from fastspeech_spe.training.folder import open_run, run_store
-from fastspeech_spe.training.hardware import Hardware
-from fastspeech_spe.training.loop import Stepper, fit
+from fastspeech_spe.training.checkpoint import Checkpoint
+from fastspeech_spe.training.folder import open_run, run_config, run_store
+from fastspeech_spe.training.length import Length
+from fastspeech_spe.training.loop import fit
 from fastspeech_spe.training.records import Progress
 from fastspeech_spe.training.start import Parent, starting_point
-from fastspeech_spe.training.vocoder import VocoderTask
-from fastspeech_spe.vocoders import VOCODER_FILE, SourceFilter
+from fastspeech_spe.training.task import validation_clips
+from fastspeech_spe.training.vocoder import VALIDATED, VocoderTask
+from fastspeech_spe.vocoders import VOCODER_FILE, SourceFilter, bundled_vocoder
+from fastspeech_spe.vocoders.source_filter import VocoderShape
 from fastspeech_spe.voice.info import VOICE_FILE
-from fastspeech_spe.voice.torch_engine import imitate, write_voice
-from fastspeech_spe.weights import write_weights
+from fastspeech_spe.voice.networks import Networks
 
-__all__ = ["TrainResult", "run_store", "steps_per_second", "train", "train_vocoder"]
+__all__ = ["TrainResult", "run_store", "train", "train_vocoder"]
 
-LEAST_ADAPTING_STEPS, LEAST_ADAPTING_SECONDS = 20, 3  # less would not repay the set-up
+LEAST_ADAPTING = Length(20, 3)  # less would not repay the set-up
+FITTED = 40  # clips, for the post-filter
+PREDICTED_BATCHES = 120  # on a CPU, adapting draws on so many batches' clips: each is predicted
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,12 @@ class TrainResult:
     seconds: float
     frames_per_second: float  # real frames, over the time spent in steps
     history: list[dict[str, float]]
+    hardware: str
 
     @staticmethod
-    def of(path: Path, progress: Progress) -> "TrainResult":
-        speed = progress.frames / progress.step_seconds
-        return TrainResult(path, progress.step, progress.seconds, speed, progress.history)
+    def of(path: Path, done: Progress) -> "TrainResult":
+        speed = done.frames / done.step_seconds
+        return TrainResult(path, done.step, done.seconds, speed, done.history, done.hardware)
 
 
 def train(
@@ -51,75 +54,63 @@ def train(
     keep: Literal["best", "last"] = "best",
 ) -> TrainResult:
     """Prepare if need be, then train or resume. `init` is a voice to fine-tune, or "bundled"."""
-    out, parent = Path(out), Parent.read(init) if init else None
-    config = config.with_settings(parent.settings()) if parent else config
+    path, parent = Path(out) / VOICE_FILE, Parent.read(init) if init else None
+    config = run_config(Path(out), config) or (parent.shaped(config) if parent else config)
     check_encoding(config.encoding)
-    hardware, adapt = Hardware.choose(config.train), config.vocoder.adapt
-    minutes = 0 if config.train.steps else config.train.minutes
-    if 60 * minutes * adapt < LEAST_ADAPTING_SECONDS and minutes:
-        adapt = 0
-    with open_run(corpus, out, config, "voice", parent.checksum if parent else "") as store:
-        info, model, vocoder = starting_point(store, config, parent)
-        inherited = vocoder if parent and parent.vocoder else None
-        write = partial(write_voice, out / VOICE_FILE, info, model)
-        task = AcousticTask(store, info, model, hardware, vocoder, partial(write, inherited))
-        shortened = replace(config, train=replace(config.train, minutes=minutes * (1 - adapt)))
-        progress = fit(task, shortened, hardware, out, keep)
-        result = TrainResult.of(out / VOICE_FILE, progress)
-
+    with open_run(corpus, path, config, parent) as store:
+        if path.exists():  # so a run outlives its parent; the checkpoint has the latest weights
+            info, _, vocoder = Networks.read(path)
+            voice = Networks.new(replace(info, config=config))._replace(vocoder=vocoder)
+        else:
+            voice = starting_point(store, config, parent)
+        task = AcousticTask(store, voice)
+        whole = Length.of(config.train, task.steps_per_epoch)
+        adapts = whole.split(config.vocoder.adapt)[1].reaches(LEAST_ADAPTING)
+        first, second = whole.split(config.vocoder.adapt * adapts)
+        result = TrainResult.of(path, fit(task, first, path, keep))
         # The vocoder is adapted to this step's mels, so a run that is extended adapts it anew.
-        name, steps = f"vocoder-{progress.step}", 0 if minutes else round(progress.step * adapt)
-        for outdated in out.glob("vocoder-*.pt") if team.is_leader() else ():
-            if not outdated.name.startswith(f"{name}."):
-                outdated.unlink()
-        if minutes * adapt or steps >= LEAST_ADAPTING_STEPS:
-            predict = partial(imitate, info, model, store)
-            adapting = VocoderTask(
-                name, store, vocoder, config, hardware, partial(write, vocoder), predict
-            )
-            brief = {"train.steps": steps, "train.minutes": minutes * adapt, "train.validations": 1}
-            seconds = fit(
-                adapting, _for_vocoder(config.with_settings(brief)), hardware, out
-            ).seconds
+        checkpoint = Checkpoint(path.parent, f"vocoder-{result.steps}")
+        checkpoint.remove_others(r"vocoder-[0-9]+")
+        if adapts:
+            seconds = fit(_adapting(task, checkpoint), second, path, "last").seconds
             result = replace(result, seconds=result.seconds + seconds)
     return result
 
 
+def _adapting(acoustic: AcousticTask, checkpoint: Checkpoint) -> VocoderTask:
+    store, voice = acoustic.store, acoustic.voice
+    config = acoustic.config.with_settings({"train.validations": 1})
+    if not (vocoder := _resumed(checkpoint)):
+        vocoder = voice.vocoder or bundled_vocoder()
+        unseen = validation_clips(store, FITTED)  # as the text to come will be
+        true = np.concatenate([store.clip_mel(clip) for clip in unseen], axis=1)
+        vocoder.postfilter.fit(true, torch.cat([*acoustic.predict(unseen, False)]).T.numpy())
+    clips = store.split("train")
+    if acoustic.hardware.device.type == "cpu":
+        batches = sum(clip.n_frames for clip in clips) / config.vocoder.batch_frames
+        clips = clips[:: max(round(batches / PREDICTED_BATCHES), 1)]
+    # With the true pitch, so that the mel's harmonics are those of the audio to be matched.
+    needed = clips + validation_clips(store, VALIDATED)
+    mels = zip(needed, acoustic.predict(needed, true_prosody=True), strict=True)
+    predicted = {clip.id: mel.half().numpy() for clip, mel in mels}
+    return VocoderTask(checkpoint.name, store, config, vocoder, clips, predicted, voice)
+
+
 def train_vocoder(corpus: str | Path | Store, out: str | Path, config: Config) -> TrainResult:
     """Train a vocoder from random weights, for any voice's mels."""
-    path, hardware = Path(out) / VOCODER_FILE, Hardware.choose(config.train)
-    with open_run(corpus, Path(out), config, "vocoder") as store:
+    path, config = Path(out) / VOCODER_FILE, run_config(Path(out), config) or config
+    with open_run(corpus, path, config) as store:
         torch.manual_seed(config.seed)
-        vocoder = SourceFilter(config.vocoder.width, config.vocoder.blocks)
-
-        def write() -> None:
-            write_weights(path, {"kind": "vocoder"}, vocoder.arrays())
-
-        task = VocoderTask("vocoder", store, vocoder, config, hardware, write)
-        return TrainResult.of(path, fit(task, _for_vocoder(config), hardware, Path(out)))
-
-
-def _for_vocoder(config: Config) -> Config:
-    """The acoustic model's optimizer settings, the paper's above all, do not suit it."""
-    settings = {"optimizer": "muon", "schedule": "linear", "warmup": 20, "compile": "never"}
-    return config.with_settings({"train": settings | {"rate": config.vocoder.rate}})
+        shape = VocoderShape(config.vocoder.width, config.vocoder.blocks)
+        vocoder = _resumed(Checkpoint(path.parent, "vocoder")) or SourceFilter.new(
+            shape, store.filter_bank
+        )
+        task = VocoderTask("vocoder", store, config, vocoder, store.split("train"), {})
+        length = Length.of(config.train, task.steps_per_epoch)
+        return TrainResult.of(path, fit(task, length, path, "last"))
 
 
-def acoustic_stepper(store: Store, config: Config) -> Stepper:
-    """Training steps that write nothing, for timing."""
-    hardware = Hardware.choose(config.train)
-    info, model, vocoder = starting_point(store, config)
-    return Stepper(
-        AcousticTask(store, info, model, hardware, vocoder, lambda: None), config, hardware
-    )
-
-
-def steps_per_second(store: Store, config: Config, seconds: float = 2.0) -> float:
-    stepper, warm = acoustic_stepper(store, config), 3
-    step, began = 0, time.monotonic()
-    while step <= warm or time.monotonic() - began < seconds:
-        stepper(step, 0)[0]["mel"].item()  # waits for the device
-        step += 1
-        if step == warm:
-            began = time.monotonic()
-    return (step - warm) / (time.monotonic() - began)
+def _resumed(checkpoint: Checkpoint) -> SourceFilter | None:
+    """The checkpoint's own vocoder, as the bundled one may have another shape by now."""
+    saved = checkpoint.load()
+    return SourceFilter.stored(saved, saved["weights"]) if saved else None

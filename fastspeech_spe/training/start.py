@@ -6,14 +6,12 @@ from pathlib import Path
 
 import torch
 
-from fastspeech_spe.config import Config
+from fastspeech_spe.config import SHAPES, Config
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.model import FastSpeech
 from fastspeech_spe.store import Store
 from fastspeech_spe.tokens import GAP
-from fastspeech_spe.vocoders import SourceFilter, bundled_vocoder
 from fastspeech_spe.voice.info import VoiceInfo
-from fastspeech_spe.voice.torch_engine import build_model, read_voice
+from fastspeech_spe.voice.networks import Networks
 from fastspeech_spe.voice.voice import voice_path
 
 
@@ -21,46 +19,42 @@ from fastspeech_spe.voice.voice import voice_path
 class Parent:
     """A voice to fine-tune."""
 
-    info: VoiceInfo
-    model: FastSpeech
-    vocoder: SourceFilter | None
+    voice: Networks
     checksum: str
 
     @staticmethod
     def read(source: str | Path) -> "Parent":
         path = voice_path(source)
-        return Parent(*read_voice(path), f"voice {zlib.crc32(path.read_bytes()):08x}")
+        return Parent(Networks.read(path), f"voice {zlib.crc32(path.read_bytes()):08x}")
 
-    def settings(self) -> dict[str, object]:
-        """The settings that its weights fix."""
-        fixed = ("encoding", "model.", "head.", "data.tokens")
-        return {
-            name: value
-            for name, value in self.info.config.flat().items()
-            if name.startswith(fixed) and not name.endswith(("dropout", "opening"))
-        }
+    def shaped(self, config: Config) -> Config:
+        """`config` with this voice's model. Only what a preset chose gives way to that."""
+        fixed = self.voice.info.config.flat(SHAPES)
+        for name, value in config.asked().items():
+            if fixed.get(name, value) != value:
+                raise UserError(
+                    f"The --init voice has {name} '{fixed[name]}', which cannot change."
+                )
+        return config.with_settings(fixed)
 
 
-def starting_point(
-    store: Store, config: Config, parent: Parent | None = None
-) -> tuple[VoiceInfo, FastSpeech, SourceFilter]:
+def starting_point(store: Store, config: Config, parent: Parent | None = None) -> Networks:
     info = VoiceInfo.of_corpus(store, config)
-    if parent:
-        info = _inherited(info, parent.info)
     torch.manual_seed(config.seed)
-    model = build_model(info)
     if parent is None:
-        return info, model, bundled_vocoder()
-    state, tokens = parent.model.state_dict(), model.embedding.weight.detach().clone()
+        return Networks.new(info)
+    old = parent.voice
+    info, model, _ = Networks.new(_inherited(info, old.info))
+    state, tokens = old.model.state_dict(), model.embedding.weight.detach().clone()
     for token, row in info.ids.items():  # a new token starts as the nearest that the parent knows
-        if (near := parent.info.stand_in(token)) != GAP or token == GAP:
-            tokens[row] = state["embedding.weight"][parent.info.ids[near]]
-    known, vectors = parent.info.speakers, state["speaker.weight"]
+        if (near := old.info.stand_in(token)) != GAP or token == GAP:
+            tokens[row] = state["embedding.weight"][old.info.ids[near]]
+    known, vectors = old.info.speakers, state["speaker.weight"]
     speakers = [vectors[known.index(s)] if s in known else vectors.mean(0) for s in info.speakers]
     model.load_state_dict(
         state | {"embedding.weight": tokens, "speaker.weight": torch.stack(speakers)}
     )
-    return info, model, parent.vocoder or bundled_vocoder()
+    return Networks(info, model, old.vocoder)
 
 
 def _inherited(info: VoiceInfo, parent: VoiceInfo) -> VoiceInfo:

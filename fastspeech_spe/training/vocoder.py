@@ -1,139 +1,138 @@
-"""Training the source-filter vocoder: its losses and validation."""
+"""Training the source-filter vocoder: its step and its validation."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import nn
 
-from fastspeech_spe.audio import log_mel
 from fastspeech_spe.config import MEL, Config
+from fastspeech_spe.devices import pick_device
 from fastspeech_spe.metrics import psnr
-from fastspeech_spe.store import Store
-from fastspeech_spe.training import team
+from fastspeech_spe.model import Contour
+from fastspeech_spe.model.blocks import Residual
+from fastspeech_spe.model.contour import continuous_log_f0
+from fastspeech_spe.store import Clip, Store
+from fastspeech_spe.training import distributed
+from fastspeech_spe.training.audio_losses import EDGE, cycle_error, spectral_losses
+from fastspeech_spe.training.discriminators import Discriminators
 from fastspeech_spe.training.hardware import Hardware
-from fastspeech_spe.training.segments import EDGE, FRAMES, Segmenter, Segments
-from fastspeech_spe.training.task import Validation, validation_clips
+from fastspeech_spe.training.optimizer import Optimizer, matrices
+from fastspeech_spe.training.segments import FRAMES, Mix, Segmenter, Segments
+from fastspeech_spe.training.task import Losses, Task, Validation, validation_clips
 from fastspeech_spe.vocoders import level
-from fastspeech_spe.vocoders.source_filter import PITCH_STEP, SourceFilter
+from fastspeech_spe.vocoders.excitation import NOISE_FRAMES
+from fastspeech_spe.vocoders.source_filter import PITCH_STEP, Reading, SourceFilter
 from fastspeech_spe.vocoders.spectra import magnitude_to_mel, stft
+from fastspeech_spe.voice.networks import Networks
 
-RESOLUTIONS = ((256, 128), (512, 256), (MEL.n_fft, MEL.hop))  # window and hop; the mel's is last
-QUIET = 1e-6  # a power that the losses treat as silence
-TEXTURE_WEIGHT = 10
-VALIDATED, FITTED = 12, 40  # clips
-PREDICTED_BATCHES = 120  # adapting draws on so many batches' clips, as each must be predicted
-
-
-class VocoderLosses(nn.Module):
-    bank: Tensor
-
-    def __init__(self, vocoder: SourceFilter, filter_bank: np.ndarray) -> None:
-        super().__init__()
-        self.vocoder = vocoder
-        self.register_buffer("bank", torch.tensor(filter_bank), persistent=False)
-
-    def forward(self, batch: Segments) -> dict[str, Tensor]:
-        reading = self.vocoder.read(batch.mel)
-        seed = torch.randint(2**16, (len(batch.mel), 1), device=batch.mel.device)
-        audio = self.vocoder.render(batch.mel, reading, batch.log_f0.exp(), batch.voiced, seed)
-        with torch.autocast(audio.device.type, enabled=False):
-            away = (self.vocoder.log_pitches - batch.log_f0.unsqueeze(-1)) / PITCH_STEP
-            surprise = -((-(away**2)).softmax(-1) * reading.pitch_logits.log_softmax(-1)).sum(-1)
-            return {
-                **self._spectral(audio, batch.audio),
-                "pitch": 0.2 * (surprise * (0.1 + 0.9 * batch.voiced)).mean(),
-                "voicing": 0.3
-                * F.binary_cross_entropy_with_logits(reading.voicing_logit, batch.voiced),
-            }
-
-    def _spectral(self, audio: Tensor, target: Tensor) -> dict[str, Tensor]:
-        logs, convergences, textures = [], [], []
-        for size, hop in RESOLUTIONS:
-            inside = slice(EDGE * MEL.hop // hop, -EDGE * MEL.hop // hop)
-            ours, true = (_magnitude(stft(x, size, hop)[:, inside]) for x in (audio, target))
-            log_ours, log_true = ours.log(), true.log()
-            logs.append((log_ours - log_true).abs().mean())
-            convergences.append((ours - true).norm() / true.norm())
-            if size > MEL.hop:  # long enough to resolve harmonics
-                textures += [_texture_error(log_ours, log_true, dim) for dim in (1, 2)]
-        mel_error = magnitude_to_mel(ours, self.bank) - magnitude_to_mel(true, self.bank)
-        return {
-            "log_magnitude": torch.stack(logs).mean(),
-            "convergence": torch.stack(convergences).mean(),
-            "mel": mel_error.abs().mean(),
-            "texture": TEXTURE_WEIGHT * torch.stack(textures).mean(),
-        }
+WEIGHTS = {
+    **{"log_magnitude": 1, "convergence": 1, "mel": 1, "texture": 10, "cycle": 3},
+    **{"pitch": 0.2, "voicing": 0.3, "adversarial": 2, "matching": 4},
+}
+DISCRIMINATOR_RATE = 0.5  # as a multiple of the vocoder's
+VALIDATED = 12  # clips
+ANY_VOICE, ONE_VOICE = Mix(predicted=0.35, varied=0.55), Mix(predicted=0.85, varied=0)
 
 
-def _texture_error(ours: Tensor, true: Tensor, dim: int) -> Tensor:
-    """How much rougher or smoother, along `dim`, each patch of six frames by 345 Hz is.
-
-    The other losses prefer an average, which is too steady and too periodic.
-    """
-    excess = ours.diff(dim=dim).abs() - true.diff(dim=dim).abs()
-    return F.avg_pool2d(excess, (6, ours.shape[2] // 32)).abs().mean()
-
-
-def _magnitude(spectrum: Tensor) -> Tensor:
-    real, imag = torch.view_as_real(spectrum).square().unbind(-1)
-    return (real + imag + QUIET).sqrt()
-
-
-class VocoderTask:
+class VocoderTask(Task):
     batch_setting = "vocoder.batch_frames"
 
     def __init__(
         self,
         name: str,
         store: Store,
-        vocoder: SourceFilter,
         config: Config,
-        hardware: Hardware,
-        keep: Callable[[], None],
-        predict: Callable[..., Tensor] | None = None,
+        vocoder: SourceFilter,
+        clips: Sequence[Clip],
+        predicted: Mapping[str, np.ndarray],
+        voice: Networks | None = None,
     ) -> None:
-        """`predict(clip, given)` is a voice's mel, to adapt the vocoder to that voice."""
-        self.name, self.store, self.keep, self.predict = name, store, keep, predict
-        self.vocoder, self.hardware, self.seed = vocoder, hardware, config.seed
-        self.module: nn.Module = VocoderLosses(vocoder, store.filter_bank).to(hardware.device)
-        clips, self.count = store.split("train"), max(config.vocoder.batch_frames // FRAMES, 1)
-        batches = sum(clip.n_frames for clip in clips) / (self.count * FRAMES)
-        self.steps_per_epoch = batches / team.size()
-        stride = max(round(batches / PREDICTED_BATCHES), 1) if predict else 1
-        # With the true pitch, so that the mel's harmonics are those of the audio to be matched.
-        self.matching = partial(predict, given="prosody") if predict else None
-        self.segmenter = Segmenter(store, clips[::stride], self.matching)
+        """With a `voice`, it is adapted to that one, and saved in its file."""
+        self.name, self.store, self.voice, self.predicted = name, store, voice, predicted
+        # The acoustic model's schedule, the paper's above all, does not suit it.
+        schedule = {"schedule": "linear", "warmup": 20, "rate": config.vocoder.rate}
+        self.config = config.with_settings({"train": schedule})
+        self.use(Hardware(pick_device(config.train.device)))
+        self.vocoder, self.module = vocoder, nn.ModuleDict({"vocoder": vocoder})
+        self.discriminators = None
+        if config.vocoder.discriminator:
+            torch.manual_seed(config.seed)
+            self.discriminators = Discriminators(config.vocoder.discriminator)
+            self.module["discriminators"] = self.discriminators
+        self.module.to(self.hardware.device).train()
+        self.blocks = [block for block in vocoder.modules() if isinstance(block, Residual)]
+        scales = {vocoder.skip: 0.05}  # its input is raw log-mel, far from unit size
+        decay = config.train.weight_decay
+        self.optimizers = [Optimizer(vocoder, matrices(*self.blocks), scales, decay)]
+        if self.discriminators:
+            scales = dict.fromkeys(self.discriminators.parameters(), DISCRIMINATOR_RATE)
+            self.optimizers.append(Optimizer(self.discriminators, (), scales, decay, (0.8, 0.99)))
+        self.bank = torch.tensor(store.filter_bank, device=self.hardware.device)
+        self.count = max(config.vocoder.batch_frames // FRAMES, 1)
+        frames = sum(clip.n_frames for clip in clips)
+        self.steps_per_epoch = frames / (self.count * FRAMES * distributed.world_size())
+        self.segmenter = Segmenter(store, clips, predicted, ONE_VOICE if voice else ANY_VOICE)
 
-    def batch(self, step: int, share: float) -> tuple[Segments, int]:
-        if step == 0 and self.predict:
-            clips = validation_clips(self.store, FITTED)  # unseen, as the text to come will be
-            true = np.concatenate([self.store.clip_mel(clip) for clip in clips], axis=1)
-            ours = torch.cat([self.predict(clip, given="durations") for clip in clips])
-            self.vocoder.postfilter.fit(true, ours.T.cpu().numpy())
-        random = np.random.default_rng([self.seed, step, team.rank()])
+    def suited(self, hardware: Hardware) -> Hardware:
+        return replace(hardware, fused=False, compiled=False)  # Inductor has no complex numbers
+
+    def batch(self, step: int) -> tuple[Segments, int]:
+        random = np.random.default_rng([self.config.seed, step, distributed.rank()])
         segments = self.hardware.send(self.segmenter.draw(self.count, random))
-        return segments, self.count * FRAMES * team.size()
+        return segments, self.count * FRAMES * distributed.world_size()
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
-        stacks = (self.vocoder.early, self.vocoder.late)
-        return [weight for stack in stacks for weight in stack.parameters() if weight.ndim > 1]
+    def gradients(self, batch: Segments) -> Losses:
+        """The vocoder and its adversaries step at once, so that one forward pass serves both."""
+        mel, dtype = batch.mel(self.bank), self.hardware.dtype
+        seeds = (batch.audio[:, -16:].abs().sum(1, keepdim=True) * 1e6).long() % NOISE_FRAMES
+        with self.hardware.autocast():
+            reading = self.vocoder.read(mel)
+            audio = self.vocoder.render(mel, reading, batch.contour, seeds)
+        losses = spectral_losses(audio, batch.audio, self.bank)
+        losses |= self._reading_losses(reading, batch.contour)
+        if self.vocoder.shape.textured:
+            loud = mel[..., :20].amax(-1) > -2.5  # creak, which the pitch tracker calls unvoiced
+            losses["cycle"] = cycle_error(audio, batch.audio, batch.contour.voiced.maximum(loud))
+        theirs = {}
+        if self.discriminators:
+            inside = slice(EDGE * MEL.hop, -EDGE * MEL.hop)
+            with self.hardware.autocast():
+                found = self.discriminators(batch.audio[:, inside], audio[:, inside])
+            theirs["discriminators"], losses["adversarial"], losses["matching"] = found
+            self.optimizers[1].backward(theirs["discriminators"], dtype, again=True)
+        losses = {name: WEIGHTS[name] * loss for name, loss in losses.items()}
+        self.optimizers[0].backward(torch.stack(list(losses.values())).sum(), dtype)
+        return losses | theirs
 
-    def rate_scales(self) -> dict[nn.Parameter, float]:
-        return {self.vocoder.skip: 0.05}  # its input is raw log-mel, far from unit size
+    def _reading_losses(self, reading: Reading, true: Contour) -> Losses:
+        distance = (self.vocoder.log_pitches - true.log_f0.unsqueeze(-1)) / PITCH_STEP
+        soft_labels = (-distance.square()).softmax(-1)
+        cross_entropy = -(soft_labels * reading.pitch_logits.log_softmax(-1)).sum(-1)
+        return {
+            "pitch": (cross_entropy * (0.1 + 0.9 * true.voiced)).mean(),
+            "voicing": F.binary_cross_entropy_with_logits(reading.voicing_logit, true.voiced),
+        }
 
     def validate(self) -> Validation:
         result, scores, errors = Validation(0, {}), [], []
         for clip in validation_clips(self.store, VALIDATED):
             true, f0 = self.store.clip_mel(clip), self.store.pitch[clip.frames]
-            mel = self.hardware.send(self.matching(clip) if self.matching else torch.tensor(true.T))
-            audio = self.vocoder(mel)
-            ours = log_mel(audio.cpu().numpy())
-            found = self.vocoder.likeliest_f0(self.vocoder.read(mel)).cpu().numpy()
+            given = (
+                self.predicted.get(clip.id, true.T),
+                continuous_log_f0(f0, np.log(150)),
+                f0 > 0,
+            )
+            mel, *contour = (torch.tensor(x).to(self.bank) for x in given)
+            audio = self.vocoder(mel, contour=Contour(*contour))
+            ours = magnitude_to_mel(stft(audio).abs(), self.bank).T.cpu().numpy()
+            found = self.vocoder.likeliest_log_f0(self.vocoder.read(mel)).cpu().numpy()
             scores.append(psnr(true, ours))
-            errors.append(np.abs(np.log2(found[f0 > 0] / f0[f0 > 0])) * 1200)
+            errors.append(np.abs(found - given[1])[f0 > 0] * 1200 / np.log(2))
             if not result.audio:
                 result.spectrograms[clip.id] = true, ours
                 result.audio[clip.id] = level(audio).cpu().numpy()
@@ -142,3 +141,9 @@ class VocoderTask:
         if len(cents := np.concatenate(errors)):
             result.scalars["median_pitch_error_cents"] = float(np.median(cents))
         return result
+
+    def header(self) -> dict[str, Any]:
+        return self.vocoder.header()
+
+    def save(self, path: Path) -> None:
+        (self.voice._replace(vocoder=self.vocoder) if self.voice else self.vocoder).save(path)

@@ -40,7 +40,7 @@ def load_vocoder(name: str | Path) -> nn.Module:
 
 
 def _load_ours(path: Path) -> SourceFilter:
-    vocoder = SourceFilter.from_arrays(read_weights(path)[1])
+    vocoder = SourceFilter.stored(*read_weights(path))
     if vocoder is None:
         raise UserError(f"{path} holds no vocoder of its own. Use --vocoder bundled.")
     return vocoder

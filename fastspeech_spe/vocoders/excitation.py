@@ -1,7 +1,9 @@
-"""The source-filter vocoder's signal processing: pulses and noise through two envelopes.
+"""The source-filter vocoder's signal processing: pulses and noise, each through a filter.
 
 Nothing here is trained, and all of it exports to ONNX.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,6 +24,22 @@ BINS = MEL.n_fft // 2 + 1
 LEAD = MEL.hop // 2
 NOISE_FRAMES = 251  # the noise repeats after 2.9 s, under an envelope that has long moved on
 PHASE_STEPS = 2**22
+CREAK_HERTZ, CREAK_JITTER = 64.0, 0.2  # the spread is that of ln Hz, from frame to frame
+GAIN_POINTS = 12  # of a source's gain over its window: one every 2 ms
+
+
+class Texture(NamedTuple):
+    """What two envelopes cannot say, for each (batch, frame). Gains are natural logarithms."""
+
+    phase: Tensor  # added to the minimum phase: the shape of a glottal cycle
+    breath: Tensor  # the envelope of a second noise, which swells and fades within the frame
+    pulse_gain: Tensor
+    creak_gain: Tensor
+    breath_gain: Tensor
+    breath_cycle: Tensor  # its gain on the cosine and sine of the glottal cycle's phase
+
+
+TEXTURE_SIZES = (POINTS, POINTS, GAIN_POINTS, GAIN_POINTS, GAIN_POINTS, 2)
 
 
 def interpolation(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -32,9 +50,12 @@ def interpolation(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 class Excitation(nn.Module):
     hertz: Tensor
     window: Tensor
+    white: Tensor
     noise: Tensor
+    creak: Tensor
     to_bins: Tensor
     to_phase: Tensor
+    to_samples: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,32 +63,64 @@ class Excitation(nn.Module):
         # The minimum phase is linear in the log magnitude: fold the cepstrum onto its causal half.
         folded = np.fft.irfft(to_bins) * np.r_[1, np.full(BINS - 2, 2), 1, np.zeros(BINS - 2)]
         # RandomState's stream is frozen, so a voice sounds the same under every numpy.
-        noise = np.random.RandomState(0).standard_normal((NOISE_FRAMES, MEL.hop))
-        noise = np.concatenate([noise, np.roll(noise, -1, 0)], 1) * hann(2 * MEL.hop)
-        spectra = np.fft.rfft(np.pad(noise, ((0, 0), (LEAD, 0))), MEL.n_fft)
+        random, window = np.random.RandomState(0), hann(2 * MEL.hop)
+        white = random.standard_normal((NOISE_FRAMES, MEL.hop))
+        white = np.concatenate([white, np.roll(white, -1, 0)], 1) * window
+        spectra = np.fft.rfft(np.pad(white, ((0, 0), (LEAD, 0))), MEL.n_fft)
+        irregular = CREAK_HERTZ * np.exp(CREAK_JITTER * random.standard_normal((1, NOISE_FRAMES)))
         constants = {
             "hertz": POINT_HERTZ,
-            "window": hann(2 * MEL.hop),
+            "window": window,
+            "white": np.roll(white, NOISE_FRAMES // 2, 0),  # so that the two noises differ
             "noise": np.stack([spectra.real, spectra.imag]),
+            "creak": torch.cat(_pulses(torch.tensor(irregular).float()), -1)[0].numpy(),
             "to_bins": to_bins,
             "to_phase": np.fft.rfft(folded).imag,
+            "to_samples": interpolation(
+                np.linspace(0, 1, GAIN_POINTS), np.linspace(0, 1, 2 * MEL.hop)
+            ),
         }
         for name, value in constants.items():
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32), persistent=False)
 
+    def rows(self, mel: Tensor, seed: Tensor | int) -> Tensor:
+        """Each frame's row in the tables of noise and creak."""
+        return (torch.arange(mel.shape[1], device=mel.device) + seed) % NOISE_FRAMES
+
     def forward(
-        self, f0: Tensor, voiced: Tensor, harmonic: Tensor, noise: Tensor, seed: Tensor | int
+        self,
+        f0: Tensor,
+        voiced: Tensor,
+        harmonic: Tensor,
+        noise: Tensor,
+        rows: Tensor,
+        texture: Texture | None = None,
     ) -> Tensor:
         """(batch, frames) of Hz and of 0 or 1, and two (batch, frames, POINTS) log envelopes."""
-        real, imag = self.transform(_pulses(f0) * self.window * voiced.unsqueeze(-1))
+        (pulses, cycle), voiced = _pulses(f0), voiced.unsqueeze(-1)
         gain, phase = (harmonic @ self.to_bins).exp(), harmonic @ self.to_phase
-        cos, sin = phase.cos(), phase.sin()
-        rows = (torch.arange(f0.shape[1], device=f0.device) + seed) % NOISE_FRAMES
         noise_gain = (noise @ self.to_bins).exp()
-        frames = self.inverse(
-            gain * (real * cos - imag * sin) + noise_gain * self.noise[0][rows],
-            gain * (real * sin + imag * cos) + noise_gain * self.noise[1][rows],
-        )
+        real, imag = noise_gain * self.noise[0][rows], noise_gain * self.noise[1][rows]
+        if texture is None:
+            source = pulses * voiced
+        else:
+            # The voicing given is only a lean: the edges of a vowel, and creak, are in between.
+            creak, creak_cycle = self.creak[rows].chunk(2, -1)
+            lean = 4 * voiced - 4
+            source = pulses * ((texture.pulse_gain + lean).sigmoid() * 2 @ self.to_samples)
+            source = source + creak * ((texture.creak_gain - lean - 4).sigmoid() @ self.to_samples)
+            phase = phase + texture.phase @ self.to_bins
+            angle = 2 * torch.pi * torch.where(voiced > 0, cycle, creak_cycle)
+            on_cos, on_sin = texture.breath_cycle.chunk(2, -1)
+            swell = (
+                texture.breath_gain @ self.to_samples + on_cos * angle.cos() + on_sin * angle.sin()
+            )
+            breath = self.transform(self.white[rows] * swell.clamp(max=6).exp())
+            breath_gain = ((noise + texture.breath).clamp(max=6) @ self.to_bins).exp()
+            real, imag = real + breath_gain * breath[0], imag + breath_gain * breath[1]
+        a, b = self.transform(source * self.window)
+        cos, sin = gain * phase.cos(), gain * phase.sin()
+        frames = self.inverse(real + a * cos - b * sin, imag + a * sin + b * cos)
         return overlap_add(frames, MEL.hop)
 
     def transform(self, frames: Tensor) -> tuple[Tensor, Tensor]:
@@ -95,8 +148,11 @@ def _sample(envelope: Tensor, hertz: Tensor) -> Tensor:
     return low + (high - low) * (place - index)
 
 
-def _pulses(f0: Tensor) -> Tensor:
-    """A band-limited pulse train of unit power, as (batch, frames, 2 hops) around each frame."""
+def _pulses(f0: Tensor) -> tuple[Tensor, Tensor]:
+    """A band-limited pulse train of unit power, and its phase in cycles.
+
+    Each is (batch, frames, 2 hops), around each frame.
+    """
     rate = torch.cat([f0[:, :1], f0, f0[:, -1:]], 1).unsqueeze(-1) / MEL.sample_rate
     ramp = (torch.arange(MEL.hop, device=f0.device) + 0.5) / MEL.hop
     start, change = rate[:, :-1], rate[:, 1:] - rate[:, :-1]  # from one frame's centre to the next
@@ -105,9 +161,12 @@ def _pulses(f0: Tensor) -> Tensor:
     cycles = ((start + change / 2) * (MEL.hop * PHASE_STEPS)).long()
     begun = ((cycles.cumsum(1) - cycles) % PHASE_STEPS).float() / PHASE_STEPS
     phase = begun + MEL.hop * ramp * (start + rate) / 2
-    away = (phase - phase.round()).abs() / rate + 1e-4  # samples from the nearest pulse
-    pulse = (
-        (0.9 * torch.pi * away).sin() / (torch.pi * away) * (-((away.clamp(max=24) / 5) ** 2)).exp()
-    )
-    hops = (pulse - rate) * rate.rsqrt()
+    phase = phase - phase.round()
+    distance = phase.abs() / rate + 1e-4  # in samples, from the nearest pulse
+    sinc = (0.9 * torch.pi * distance).sin() / (torch.pi * distance)
+    pulses = (sinc * (-((distance.clamp(max=24) / 5) ** 2)).exp() - rate) * rate.rsqrt()
+    return _paired(pulses), _paired(phase)
+
+
+def _paired(hops: Tensor) -> Tensor:
     return torch.cat([hops[:, :-1], hops[:, 1:]], -1)

@@ -1,27 +1,44 @@
-"""Our vocoder. A small network reads F0, voicing and two spectral envelopes out of the mel."""
+"""Our vocoder. A small network reads the mel, and sets the filters of a few fixed sources."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fastspeech_spe.audio import filter_bank
 from fastspeech_spe.config import MEL
 from fastspeech_spe.model.blocks import Conv, FeedForward, Residual
-from fastspeech_spe.vocoders.excitation import BINS, POINT_HERTZ, POINTS, Excitation, interpolation
+from fastspeech_spe.model.contour import COMB_POINTS, HIGHEST, LOWEST, Contour
+from fastspeech_spe.vocoders.excitation import (
+    BINS,
+    POINT_HERTZ,
+    POINTS,
+    TEXTURE_SIZES,
+    Excitation,
+    Texture,
+    interpolation,
+)
 from fastspeech_spe.vocoders.postfilter import Postfilter
-from fastspeech_spe.weights import Arrays, prefixed, state_under
+from fastspeech_spe.weights import Arrays, prefixed, state_under, write_weights
 
 PITCH_CLASSES = 128
-LOWEST, HIGHEST = math.log(45), math.log(800)  # Hz
 PITCH_STEP = (HIGHEST - LOWEST) / (PITCH_CLASSES - 1)
+DICE = 16  # random numbers that the network gets with each frame, so that it need not be steady
+
+
+@dataclass(frozen=True)
+class VocoderShape:
+    width: int
+    blocks: int
+    textured: bool = True  # else it has the two envelopes alone
 
 
 @dataclass
 class Reading:
-    """What the first half of the network finds, for each (batch, frame)."""
+    """What the first blocks find, for each (batch, frame)."""
 
     hidden: Tensor
     pitch_logits: Tensor
@@ -31,72 +48,111 @@ class Reading:
 class SourceFilter(nn.Module):
     log_pitches: Tensor
 
-    def __init__(self, width: int, blocks: int) -> None:
+    def __init__(self, shape: VocoderShape) -> None:
         super().__init__()
-        layers = [Residual(FeedForward(width, 2 * width, 3), width) for _ in range(blocks)]
+        self.shape, width = shape, shape.width
+        layers = [Residual(FeedForward(width, 2 * width, 3), width) for _ in range(shape.blocks)]
+        early = max(shape.blocks // 4, 1) if shape.textured else shape.blocks // 2
         self.embed = Conv(MEL.bands, width, 3)
-        self.early = nn.Sequential(*layers[: blocks // 2])
+        self.early = nn.Sequential(*layers[:early])
         self.pitch = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, PITCH_CLASSES + 1))
-        self.source = Conv(2, width, 3)
-        self.late = nn.Sequential(*layers[blocks // 2 :], nn.LayerNorm(width))
+        self.source = Conv(2 + shape.textured * (COMB_POINTS + DICE), width, 3)
+        self.late = nn.Sequential(*layers[early:], nn.LayerNorm(width))
         self.envelopes = nn.Linear(width, 2 * POINTS)
-        nn.init.zeros_(self.envelopes.weight)
-        # Each envelope starts as the mel itself, at about the level that reproduces it.
-        self.envelopes.bias.data = torch.tensor([0.5, -0.5]).repeat_interleave(POINTS)
-        centres = filter_bank().argmax(1) * MEL.sample_rate / 2 / (BINS - 1)
-        self.skip = nn.Parameter(
-            torch.tensor(np.tile(interpolation(centres, POINT_HERTZ), 2)).float()
-        )
+        self.texture = nn.Linear(width, sum(TEXTURE_SIZES)) if shape.textured else None
+        for weight in (*self.envelopes.parameters(), *(self.texture or nn.Module()).parameters()):
+            nn.init.zeros_(weight)
+        self.skip = nn.Parameter(torch.zeros(MEL.bands, 2 * POINTS))
         self.postfilter, self.excitation = Postfilter(), Excitation()
         pitches = torch.linspace(LOWEST, HIGHEST, PITCH_CLASSES)
         self.register_buffer("log_pitches", pitches, persistent=False)
 
-    def forward(self, mel: Tensor, seed: Tensor | int = 0, pitch: Tensor | float = 0.0) -> Tensor:
-        """`pitch` shifts the voice by so many semitones, and leaves its timbre alone."""
+    @staticmethod
+    def new(shape: VocoderShape, filter_bank: np.ndarray) -> "SourceFilter":
+        """Each envelope starts as the mel itself, at about the level that reproduces it."""
+        vocoder = SourceFilter(shape)
+        centres = filter_bank.argmax(1) * MEL.sample_rate / 2 / (BINS - 1)
+        vocoder.skip.data = torch.tensor(np.tile(interpolation(centres, POINT_HERTZ), 2)).float()
+        vocoder.envelopes.bias.data = torch.tensor([0.5, -1.0]).repeat_interleave(POINTS)
+        return vocoder
+
+    def forward(
+        self,
+        mel: Tensor,
+        seed: Tensor | int = 0,
+        pitch: Tensor | float = 0.0,
+        contour: Contour | None = None,
+        predicted: bool = False,
+    ) -> Tensor:
+        """Without a `contour`, it reads one from the mel.
+
+        `pitch` shifts the voice by so many semitones, and leaves its timbre alone. A mel that is
+        `predicted` passes the post-filter, which would over-sharpen a real one.
+        """
         mel = mel.unsqueeze(0)
         reading = self.read(mel)
-        f0, voiced = self.likeliest_f0(reading), (reading.voicing_logit > 0).float()
-        shift = 2 ** (pitch / 12)
-        return self.render(self.postfilter(mel), reading, f0, voiced, seed, shift).squeeze(0)
+        if contour is None:
+            contour = Contour(self.likeliest_log_f0(reading), (reading.voicing_logit > 0).float())
+        else:
+            contour = Contour(contour.log_f0.unsqueeze(0), contour.voiced.unsqueeze(0))
+        sharpened = self.postfilter(mel) if predicted else mel
+        return self.render(sharpened, reading, contour, seed, 2 ** (pitch / 12)).squeeze(0)
 
     def read(self, mel: Tensor) -> Reading:
         hidden = self.early(self.embed((mel + 5) / 2).float())
         logits = self.pitch(hidden).float()
         return Reading(hidden, logits[..., 1:], logits[..., 0])
 
-    def likeliest_f0(self, reading: Reading) -> Tensor:
+    def likeliest_log_f0(self, reading: Reading) -> Tensor:
         """The mean over the classes near the best one. A mean over all would blend octaves."""
         chances = reading.pitch_logits.softmax(-1)
         best = self.log_pitches[chances.argmax(-1, keepdim=True)]
         near = chances * ((self.log_pitches - best).abs() < 5.5 * PITCH_STEP)
-        return ((near * self.log_pitches).sum(-1) / near.sum(-1)).exp()
+        return (near * self.log_pitches).sum(-1) / near.sum(-1)
 
     def render(
         self,
         mel: Tensor,
         reading: Reading,
-        f0: Tensor,
-        voiced: Tensor,
+        contour: Contour,
         seed: Tensor | int,
         shift: Tensor | float = 1.0,
     ) -> Tensor:
-        """Audio at the F0 and voicing given: the true ones in training, else those it read."""
-        source = torch.stack([2 * (f0.log() - 5) * voiced, 2 * voiced - 1], -1)
-        residual = self.envelopes(self.late(reading.hidden + self.source(source)))
+        excitation, f0 = self.excitation, contour.log_f0.exp()
+        rows, source = excitation.rows(mel, seed), contour.features(comb=self.shape.textured)
+        if self.texture:
+            dice = excitation.white[:, MEL.hop : MEL.hop + DICE][rows.roll(1, -1)]
+            source = torch.cat([source, 0.5 * dice.expand(*f0.shape, -1)], -1)
+        hidden = self.late(reading.hidden + self.source(source))
         with torch.autocast(mel.device.type, enabled=False):
-            envelopes = (mel @ self.skip + residual.float()).clamp(-20, 6)
-            harmonic = self.excitation.through_harmonics(envelopes[..., :POINTS], f0)
-            return self.excitation(f0 * shift, voiced, harmonic, envelopes[..., POINTS:], seed)
+            envelopes = (mel @ self.skip + self.envelopes(hidden)).clamp(-20, 6)
+            harmonic, noise = envelopes.chunk(2, -1)
+            smooth, texture = excitation.through_harmonics(harmonic, f0), None
+            if self.texture:
+                texture = Texture(*self.texture(hidden).split(TEXTURE_SIZES, -1))
+                smooth = torch.lerp(harmonic, smooth, contour.voiced.unsqueeze(-1))
+            return excitation(f0 * shift, contour.voiced, smooth, noise, rows, texture)
+
+    def header(self) -> dict[str, Any]:
+        return {"vocoder": asdict(self.shape)}
 
     def arrays(self) -> Arrays:
         return prefixed("vocoder", self.state_dict())
 
+    def save(self, path: Path) -> None:
+        write_weights(path, {"kind": "vocoder", **self.header()}, self.arrays())
+
     @staticmethod
-    def from_arrays(arrays: Arrays) -> "SourceFilter | None":
-        state = state_under("vocoder", arrays)
-        if not state:
+    def stored(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "SourceFilter | None":
+        """The vocoder in a file or a checkpoint, if it holds one."""
+        if not (state := state_under("vocoder", arrays)):
             return None
-        blocks = sum(name.endswith("widen.weight") for name in state)
-        vocoder = SourceFilter(len(state["embed.bias"]), blocks)
+        if "vocoder" in header:
+            shape = VocoderShape(**header["vocoder"])
+        else:  # version 1 did not say
+            blocks = sum(name.endswith("widen.weight") for name in state)
+            shape = VocoderShape(len(state["embed.bias"]), blocks, textured=False)
+        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
+            vocoder = SourceFilter(shape)
         vocoder.load_state_dict(state)
         return vocoder.eval()

@@ -6,11 +6,19 @@ from torch import Tensor
 
 from fastspeech_spe.config import MEL
 
+SILENT_POWER = 1e-6
+
 
 def stft(audio: Tensor, size: int = MEL.n_fft, hop: int = MEL.hop) -> Tensor:
     """(..., samples) → complex (..., samples // hop, size // 2 + 1). The ends are zero-padded."""
     frames = F.pad(audio, ((size - hop) // 2,) * 2).unfold(-1, size, hop)
     return torch.fft.rfft(frames * torch.hann_window(size, device=audio.device))
+
+
+def magnitude(spectrum: Tensor) -> Tensor:
+    """Never under that of silence, so that its logarithm and gradient are finite."""
+    real, imag = torch.view_as_real(spectrum).square().unbind(-1)
+    return (real + imag + SILENT_POWER).sqrt()
 
 
 def magnitude_to_mel(magnitude: Tensor, filter_bank: Tensor) -> Tensor:

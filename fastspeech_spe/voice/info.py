@@ -1,18 +1,18 @@
 """Everything about a voice but its weights: what its file's header holds."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fastspeech_spe.audio.fingerprint import among, fingerprint
-from fastspeech_spe.config import Config
+from fastspeech_spe.config import SHAPES, Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.phones import to_ipa
-from fastspeech_spe.store import Store
+from fastspeech_spe.store import Clip, Store
+from fastspeech_spe.store.statistics import Statistics
 from fastspeech_spe.tokens import GAP, PAUSES
-from fastspeech_spe.voice.statistics import Statistics
 
 VOICE_FILE = "voice.safetensors"
 # A pause token that training never saw is spoken as the first of these that it did.
@@ -21,7 +21,7 @@ PAUSE_STAND_INS = {GAP: ",", ",": ". ", ".": "!?, ", "?": ".!, ", "!": ".?, "}
 
 @dataclass(frozen=True)
 class VoiceInfo:
-    config: Config
+    config: Config  # only the settings that shape the model are stored
     token_kind: str
     language: str
     lexicon: dict[str, list[str]]
@@ -36,7 +36,7 @@ class VoiceInfo:
         clips = store.split("train")
         heard = set().union(*(store.tokens[clip.tokens].tolist() for clip in clips))
         return VoiceInfo(
-            replace(config, data=replace(config.data, lexicon="")),  # its words are kept instead
+            config,
             store.token_kind,
             store.language,
             store.lexicon,
@@ -48,14 +48,14 @@ class VoiceInfo:
         )
 
     def header(self) -> dict[str, Any]:
-        return {"kind": "voice", **asdict(self)}
+        return {"kind": "voice", **asdict(self), "config": self.config.flat(SHAPES)}
 
     @staticmethod
     def from_header(source: Path, header: dict[str, Any]) -> "VoiceInfo":
-        fields = dict(header)
+        fields = {name: value for name, value in header.items() if name != "vocoder"}
         if fields.pop("kind") != "voice":
             raise UserError(f"{source} is a {header['kind']}, not a voice.")
-        fields["config"] = Config().with_settings(fields["config"])
+        fields["config"] = Config.stored(fields["config"], SHAPES)
         fields["statistics"] = Statistics(**fields["statistics"])
         for name in ("inventory", "heard"):  # version 1 has ARPAbet
             fields[name] = [to_ipa(token) for token in fields[name]]
@@ -92,6 +92,16 @@ class VoiceInfo:
         by_sound = among([fingerprint(store.mel[clip.frames]) for clip in store.clips], known)
         pairs = zip(store.clips, by_sound, strict=True)
         return {clip.id for clip, found in pairs if found or digest(clip.id) in known}
+
+    def clip_input(self, store: Store, clip: Clip) -> tuple[list[int], int]:
+        """A recording's tokens and its speaker, by this voice's numbers."""
+        if store.token_kind != self.token_kind:
+            raise UserError(
+                f"The voice reads {self.token_kind}, but the corpus has {store.token_kind}."
+            )
+        tokens = [self.stand_in(store.inventory[i]) for i in store.tokens[clip.tokens]]
+        name = store.speakers[clip.speaker] if len(self.speakers) > 1 else None
+        return [self.ids[token] for token in tokens], self.speaker_index(name)
 
     def speaker_index(self, name: str | None) -> int:
         if name is None:

@@ -6,18 +6,18 @@ import torch
 import torch.nn.functional as F
 
 from fastspeech_spe.config import HeadConfig, load_config
-from fastspeech_spe.model import FastSpeech, Rows, Tokens
+from fastspeech_spe.model import FastSpeech, Rows, Tokens, Variances
 from fastspeech_spe.model.attention import SelfAttention
 from fastspeech_spe.model.blocks import Conv
-from fastspeech_spe.model.fastspeech import whole_frames
 from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, OutputMLP
 from fastspeech_spe.model.packing import regulate
+from fastspeech_spe.store.statistics import Statistics
 
 
 def build(preset="small", **settings):
     torch.manual_seed(0)
     config = load_config(preset, {"model.width": 16, "model.inner": 24, **settings})
-    return FastSpeech(config, 20, 2, [0.0] * 80, 1.0).eval()
+    return FastSpeech(config, 20, Statistics([0.0] * 80, 1.0, [[5.0, 0.2]] * 2, [0.0, 1.0])).eval()
 
 
 @pytest.mark.parametrize("preset", ["small", "base", "paper"])
@@ -33,15 +33,14 @@ def test_an_utterance_does_not_depend_on_its_batch(preset):
     gaps = [torch.tensor([size, 0, 0, 0]) for size in frames.sizes[1::2]]
     packed = torch.cat([part for pair in zip(durations, gaps, strict=True) for part in pair])
     tokens = Tokens(packed_ids, torch.ones_like(packed_ids), rows)
-    predicted = model.encode(tokens)
-    mels = model.decode(tokens, predicted.hidden, packed, predicted.prosody, frames)
+    together = model(tokens, Variances(packed, None, None), frames)
     for n, (one, lengths) in enumerate(zip(ids, durations, strict=True)):
-        alone = model.infer(one, torch.tensor(1), durations=lengths)[0]
-        torch.testing.assert_close(mels.split(frames.sizes)[2 * n], alone, atol=1e-4, rtol=0)
-        single = Tokens(one, torch.ones_like(one), Rows.single(len(one), one.device))
-        torch.testing.assert_close(
-            predicted.log_durations.split(rows.sizes)[2 * n], model.encode(single).log_durations
-        )
+        own = Rows.single(int(lengths.sum()), one.device)
+        alone = model(Tokens.single(one, torch.tensor(1)), Variances(lengths, None, None), own)
+        mel = together.mel.split(frames.sizes)[2 * n]
+        torch.testing.assert_close(mel, alone.mel, atol=1e-4, rtol=0)
+        found = together.variances.durations.split(rows.sizes)[2 * n]
+        torch.testing.assert_close(found, alone.variances.durations)
 
 
 def test_the_length_regulator_repeats_each_token():
@@ -55,10 +54,12 @@ def test_the_length_regulator_repeats_each_token():
 
 @pytest.mark.parametrize("speed", [0.25, 1.0, 1.7, 4.0])
 def test_every_spoken_token_gets_a_frame_and_the_total_follows_the_speed(speed):
-    is_pause = torch.tensor([True, False, False, True, False, True])
-    assert whole_frames(torch.full((6,), -9.0), is_pause, speed).tolist() == [0, 1, 1, 0, 1, 1]
-    total = whole_frames(torch.full((100,), 6.4).log1p(), torch.zeros(100, dtype=bool), speed).sum()
-    assert total == round(640 / speed)
+    def durations(frames, ids):
+        predicted = Variances(*torch.full((3, len(ids)), frames).log1p())
+        return build().variance.sample(predicted, torch.tensor(ids), speed).durations
+
+    assert durations(0.0, [0, 9, 9, 1, 9, 3]).tolist() == [0, 1, 1, 0, 1, 1]
+    assert durations(6.4, [9] * 100).sum() == round(640 / speed)
 
 
 def test_conv_equals_torchs():
@@ -77,18 +78,33 @@ def test_attention_equals_torchs():
 def test_the_fused_kernel_is_given_every_row_and_the_same_utterances(monkeypatch, lengths):
     def by_definition(q, k, v, edges, key_edges, longest, longest_key):
         sizes = edges.diff().tolist()
-        assert edges.dtype == torch.int32 and len(edges) == 15 and max(sizes) <= longest
+        assert edges.dtype == torch.int32 and len(edges) == 15
+        assert 0 < min(sizes) <= max(sizes) <= longest and sum(sizes) == len(q)
         runs = zip(*(t.transpose(0, 1).split(sizes, 1) for t in (q, k, v)), strict=True)
         return torch.cat([F.scaled_dot_product_attention(*run) for run in runs], 1).transpose(0, 1)
 
     monkeypatch.setattr("torch.nn.attention.varlen.varlen_attn", by_definition)
     attention, x, rows = SelfAttention(16, 2), torch.randn(64, 16), Rows.pack(lengths, 1, 64)
-    fused = attention(x, rows.fused(most=4, longest=10))
+    fused = attention(x, rows.fused(segments=14, longest=10))
     torch.testing.assert_close(rows.masked(fused), rows.masked(attention(x, rows)))
 
 
+def test_one_batched_call_attends_as_a_call_for_each_utterance(monkeypatch):
+    attention, rows = SelfAttention(16, 2), Rows.pack([9, 1, 20, 4], 2, 64)
+    x = torch.randn(64, 16, requires_grad=True)
+
+    def result(rows):
+        mixed = rows.masked(attention(x, rows))
+        return mixed, torch.autograd.grad(mixed.square().sum(), x)
+
+    expected, calls, attend = result(rows), [], F.scaled_dot_product_attention
+    monkeypatch.setattr(F, "scaled_dot_product_attention", lambda *a: calls.append(a) or attend(*a))
+    torch.testing.assert_close(result(rows.batched()), expected)
+    assert len(calls) == 1
+
+
 def test_torchs_fused_kernel_accepts_our_call():
-    rows = Rows.pack([9, 3], 1, 64).fused(4, 10)
+    rows = Rows.pack([9, 3], 1, 64).fused(14, 10)
     rows.edges = rows.edges.to("meta")
     attention = SelfAttention(16, 2).to("meta", torch.bfloat16)
     x = torch.empty(64, 16, device="meta", dtype=torch.bfloat16, requires_grad=True)

@@ -15,10 +15,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from fastspeech_spe import UserError, Voice
 from fastspeech_spe.cli import main
-from fastspeech_spe.config import load_config
+from fastspeech_spe.config import PRESETS, load_config
 from fastspeech_spe.files import sole_writer
+from fastspeech_spe.prepare import open_corpus
 from fastspeech_spe.training.acoustic import AcousticTask
-from fastspeech_spe.training.run import acoustic_stepper, run_store, train, train_vocoder
+from fastspeech_spe.training.run import run_store, train, train_vocoder
+from fastspeech_spe.training.start import Parent, starting_point
 from fastspeech_spe.training.task import Validation
 from fastspeech_spe.training.vocoder import VocoderTask
 from fastspeech_spe.weights import read_weights
@@ -36,8 +38,8 @@ def at_step(monkeypatch, task, number, action):
     """Call `action(batch)` when `task` makes the batches from step `number` on."""
     original = task.batch
 
-    def batch(self, step, share):
-        made = original(self, step, share)
+    def batch(self, step):
+        made = original(self, step)
         if step >= number:
             action(made[0])
         return made
@@ -93,6 +95,36 @@ def test_after_sigkill_the_same_command_writes_the_same_voice(
     np.testing.assert_equal(ours, read_weights(theirs)[1])
 
 
+@pytest.mark.parametrize("optimizer", ["muon", "adam"])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_and_optimizer_resumes_exactly(
+    tiny_corpus, tmp_path, monkeypatch, preset, optimizer
+):
+    small = {
+        "width": 16,
+        "inner": 16,
+        "encoder_blocks": 1,
+        "decoder_blocks": 1,
+        "predictor_width": 8,
+    }
+    brief = {"steps": 4, "batch_frames": 700, "validations": 1, "warmup": 1, "device": "cpu"}
+    config = load_config(preset, {"model": small, "train": brief | {"optimizer": optimizer}})
+    store = open_corpus(tiny_corpus, tmp_path / "corpus", config.data)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="step 2"):
+        at_step(patch, AcousticTask, 1, lambda _: os.kill(os.getpid(), signal.SIGINT))
+        train(store, tmp_path / "broken", config)
+    voices = [train(store, tmp_path / name, config).voice for name in ("broken", "whole")]
+    assert voices[0].read_bytes() == voices[1].read_bytes()
+
+
+def test_a_resumed_run_takes_its_settings_from_its_folder(run, tiny_store, tiny_config):
+    on_a_gpu = load_config(None, {"train.steps": 6}, default="base")
+    assert train(tiny_store, run, on_a_gpu).steps == 6
+    assert load_config(run / "config.yaml").model == tiny_config.model
+    with pytest.raises(UserError, match=r"model\.norm was 'pre', and is now 'post'"):
+        train(tiny_store, run, load_config("paper"))
+
+
 def test_the_best_voice_is_kept_not_the_last(tiny_store, tiny_config, tmp_path, monkeypatch):
     scores, seen = iter([1.0, 3.0, 2.0]), []
 
@@ -111,14 +143,21 @@ def test_the_best_voice_is_kept_not_the_last(tiny_store, tiny_config, tmp_path, 
 def test_repeated_nan_stops_with_a_good_checkpoint(run, tiny_store, tiny_config, monkeypatch):
     before, longer = (run / VOICE).read_bytes(), {"train.steps": 60, "train.validations": 1}
     with monkeypatch.context() as patch, pytest.raises(UserError, match="not a number"):
-        at_step(patch, AcousticTask, 0, lambda batch: batch.prosody["pitch"].fill_(torch.nan))
+        at_step(patch, AcousticTask, 0, lambda batch: batch.variances.pitch.fill_(torch.nan))
         train(tiny_store, run, tiny_config.with_settings(longer))
     assert (run / VOICE).read_bytes() == before
     assert train(tiny_store, run, tiny_config).steps == 4
 
 
-def test_running_out_of_memory_names_the_setting(tiny_store, tiny_config, tmp_path, monkeypatch):
-    at_step(monkeypatch, AcousticTask, 0, lambda _: torch.empty(2**60, dtype=torch.uint8))
+def as_on_windows(_):
+    raise RuntimeError("DefaultCPUAllocator: not enough memory: you tried to allocate 9 bytes.")
+
+
+@pytest.mark.parametrize("fail", [lambda _: torch.empty(2**60, dtype=torch.uint8), as_on_windows])
+def test_running_out_of_memory_names_the_setting(
+    tiny_store, tiny_config, tmp_path, monkeypatch, fail
+):
+    at_step(monkeypatch, AcousticTask, 0, fail)
     with pytest.raises(UserError, match=r"train\.batch_frames"):
         train(tiny_store, tmp_path, tiny_config)
 
@@ -201,6 +240,20 @@ def test_a_users_file_is_not_overwritten(tiny_store, tiny_config, tmp_path):
     assert (tmp_path / "config.yaml").read_text() == "mine"
 
 
+def test_a_users_checkpoints_are_left_alone(run, tiny_store, tiny_config):
+    theirs = [run / "vocoder-best.pt", run / "model.pt"]
+    for path in theirs:
+        path.write_text("mine")
+    train(tiny_store, run, tiny_config.with_settings({"train.steps": 6}))
+    assert [path.read_text() for path in theirs] == ["mine"] * 2
+
+
+def test_a_log_that_cannot_be_written_is_a_clear_error(tiny_store, tiny_config, tmp_path):
+    (tmp_path / "tensorboard").write_text("in the way")
+    with pytest.raises(UserError, match="Cannot write"):
+        train(tiny_store, tmp_path, tiny_config)
+
+
 def test_minutes_end_a_run_once_and_for_all(tiny_store, tiny_config, tmp_path):
     config = tiny_config.with_settings({"train.minutes": 0.01})
     first = train(tiny_store, tmp_path, config)
@@ -223,6 +276,15 @@ def test_init_starts_from_the_other_voice(tiny_run, tiny_store, tmp_path):
         train(tiny_store, tmp_path, load_config(tmp_path / "config.yaml"))
 
 
+@pytest.mark.parametrize(
+    "text", ["encoding: none", "model: {width: 32}", "data.tokens: characters"]
+)
+def test_settings_that_conflict_with_init_are_refused(tiny_run, tiny_store, tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match="--init voice has"):
+        train(tiny_store, tmp_path / "run", load_config(tmp_path / "mine.yaml"), init=tiny_run)
+
+
 def test_a_trained_vocoder_learns_and_loads(tiny_store, tiny_config, tiny_run, tmp_path):
     settings = {"train.steps": 30, "vocoder": {"width": 16, "blocks": 2, "batch_frames": 192}}
     result = train_vocoder(tiny_store, tmp_path, tiny_config.with_settings(settings))
@@ -231,30 +293,34 @@ def test_a_trained_vocoder_learns_and_loads(tiny_store, tiny_config, tiny_run, t
 
 
 def test_two_processes_update_as_one_on_the_joined_batch(
-    tiny_store, tiny_config, tiny_yaml, tmp_path
+    tiny_store, tiny_config, tiny_yaml, tiny_run, tmp_path
 ):
+    """From a trained voice, as a new one's last layer is zero, and so are most gradients."""
     settings = {"train.steps": 1, "train.precision": "fp32", "model.dropout": 0}
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     command += ["-m", "fastspeech_spe", "train", tiny_store.folder, "--out", tmp_path, "--json"]
-    command += ["--config", tiny_yaml, *(f"--set={key}={value}" for key, value in settings.items())]
+    command += ["--init", tiny_run, "--config", tiny_yaml]
+    command += [f"--set={key}={value}" for key, value in settings.items()]
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["steps"] == 1
 
-    alone = acoustic_stepper(tiny_store, tiny_config.with_settings(settings))
-    batcher = alone.task.batcher
+    config = tiny_config.with_settings(settings)
+    alone = AcousticTask(tiny_store, starting_point(tiny_store, config, Parent.read(tiny_run)))
+    batcher = alone.batcher
     plan = batcher.plan()
     joined = next(plan) + next(plan)
     batcher.plan = lambda: iter([joined])
     batcher.frame_rows, batcher.token_rows = 2 * batcher.frame_rows, 2 * batcher.token_rows
-    alone(0, 0)
-    team = torch.load(tmp_path / "acoustic.pt")
+    alone.step(alone.batch(0)[0], 0, 0)
+    saved = torch.load(tmp_path / "acoustic.pt")
     # The momenta are the gradients, which an update's normalisation would hide.
+    assert all(momentum.abs().max() > 1e-5 for momentum in saved["optimizers"][0]["momenta"])
     for part in (lambda s: s["momenta"], lambda s: s["adam"]["state"]):
-        ours = part(alone.optimizer.state_dict())
-        torch.testing.assert_close(part(team["optimizer"]), ours, atol=1e-6, rtol=1e-3)
+        ours = part(alone.optimizers[0].state_dict())
+        torch.testing.assert_close(part(saved["optimizers"][0]), ours, atol=1e-7, rtol=1e-3)
     name = "model.decoder.layers.0.layer.widen.weight"
-    torch.testing.assert_close(team["weights"][name], alone.task.module.state_dict()[name])
+    torch.testing.assert_close(saved["weights"][name], alone.module.state_dict()[name])

@@ -58,7 +58,7 @@ def test_the_vocoder_finds_a_planted_pitch(f0):
     time = np.arange(22050) / 22050
     tone = sum(np.sin(2 * np.pi * f0 * k * time + k**2) / k for k in range(1, int(5000 / f0)))
     vocoder = bundled_vocoder()
-    found = vocoder.likeliest_f0(vocoder.read(torch.tensor(log_mel(0.1 * tone).T)))
+    found = vocoder.likeliest_log_f0(vocoder.read(torch.tensor(log_mel(0.1 * tone).T))).exp()
     assert found.median() == pytest.approx(f0, rel=0.02)
 
 
@@ -66,7 +66,9 @@ def test_the_vocoder_finds_a_planted_pitch(f0):
 def test_pulses_have_their_pitch_and_envelope_and_nothing_between(f0):
     envelope = torch.tensor(-POINT_HERTZ / 3000).float().expand(1, 400, -1)
     ones = torch.ones(1, 400)
-    audio = Excitation()(f0 * ones, ones, envelope, envelope - 30, 0)[0, 1000:-1000].numpy()
+    audio = Excitation()(f0 * ones, ones, envelope, envelope - 30, ones.long())[
+        0, 1000:-1000
+    ].numpy()
     hertz, power = scipy.signal.periodogram(audio, 22050, "hann")
     number = hertz / f0
     on_harmonic = abs(number - number.round()) * f0 < 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastspeech_spe.store import Clip, Store
+from fastspeech_spe.store.reader import Store
 
 
 @dataclass(frozen=True)
@@ -33,30 +33,6 @@ class Statistics:
             [_mean_and_deviation(parts) for parts in pitches],
             _mean_and_deviation([store.energy[clip.frames] for clip in clips]),
         )
-
-    def prosody(self, store: Store, clip: Clip, speaker: int) -> dict[str, np.ndarray]:
-        """Each token's mean pitch and energy. A token of no frames takes the next frame's."""
-        pitch_mean, pitch_std = self.pitch[speaker]
-        contours = {
-            "pitch": (log_pitch(store.pitch[clip.frames], pitch_mean) - pitch_mean) / pitch_std,
-            "energy": (store.energy[clip.frames] - self.energy[0]) / self.energy[1],
-        }
-        durations = store.durations[clip.tokens]
-        starts = np.minimum(durations.cumsum() - durations, clip.n_frames - 1)
-        lengths = np.maximum(durations, 1)
-        sums = {name: np.append(0, v.cumsum(dtype=float)) for name, v in contours.items()}
-        return {
-            name: ((total[starts + lengths] - total[starts]) / lengths).astype(np.float32)
-            for name, total in sums.items()
-        }
-
-
-def log_pitch(f0: np.ndarray, otherwise: float) -> np.ndarray:
-    """ln Hz, drawn straight through the unvoiced frames; `otherwise` if all are unvoiced."""
-    voiced = np.flatnonzero(f0 > 0)
-    if not len(voiced):
-        return np.full(len(f0), otherwise)
-    return np.interp(np.arange(len(f0)), voiced, np.log(f0[voiced]))
 
 
 def _mean_and_deviation(parts: list[np.ndarray]) -> list[float]:

@@ -1,0 +1,35 @@
+"""A voice's file in torch: its header, its model and its own vocoder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from fastspeech_spe.model import FastSpeech
+from fastspeech_spe.vocoders import SourceFilter
+from fastspeech_spe.voice.info import VoiceInfo
+from fastspeech_spe.weights import prefixed, read_weights, state_under, write_weights
+
+
+class Networks(NamedTuple):
+    info: VoiceInfo
+    model: FastSpeech
+    vocoder: SourceFilter | None = None  # None: it speaks through the bundled one
+
+    @staticmethod
+    def new(info: VoiceInfo) -> "Networks":
+        return Networks(info, FastSpeech(info.config, len(info.inventory), info.statistics))
+
+    @staticmethod
+    def read(path: Path) -> "Networks":
+        header, arrays = read_weights(path)
+        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
+            info, model, _ = Networks.new(VoiceInfo.from_header(path, header))
+        model.load_state_dict(state_under("model", arrays))
+        return Networks(info, model.eval(), SourceFilter.stored(header, arrays))
+
+    def save(self, path: Path) -> None:
+        header, arrays = self.info.header(), prefixed("model", self.model.state_dict())
+        if self.vocoder:
+            header, arrays = header | self.vocoder.header(), arrays | self.vocoder.arrays()
+        write_weights(path, header, arrays)
