@@ -1,5 +1,6 @@
 """CUDA graphs. A step is hundreds of kernels, which Python launches slower than they run."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ class Graphed:
         if self.calls <= EAGER_CALLS:
             return self.function(argument)
         if self.calls == EAGER_CALLS + 1:
+            gc.collect()  # an earlier graph that was freed while recording would spoil this one
             self.argument = map_tensors(Tensor.clone, argument)
             with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
                 self.result = self.function(self.argument)

@@ -150,7 +150,7 @@ def test_files_of_others_and_damaged_records_are_left_alone(compare, folder, tmp
 def test_minutes_become_one_step_count_that_is_kept(tiny_store, tiny_config, tmp_path, monkeypatch):
     arms = arm_configs({"none": {}, "spe": {}}, tiny_config).values()
     speeds = {"none": 20, "spe": 5}
-    monkeypatch.setattr(length, "steps_per_second", lambda _, arm, __: speeds[arm.encoding])
+    monkeypatch.setattr(length, "speed", lambda task, *_: (speeds[task.config.encoding], 0))
     steps = length.shared_steps(tmp_path, tiny_store, arms, 3, 600, None)
     assert 0.98 * 600 < steps * 3 * (1 / 20 + 1 / 5) / 60 < 600
     speeds["spe"] = 1

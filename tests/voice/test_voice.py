@@ -11,9 +11,10 @@ from fastspeech_spe import UserError, Voice
 from fastspeech_spe.audio import log_mel
 from fastspeech_spe.config import HEADROOM, MEL
 from fastspeech_spe.metrics import psnr
+from fastspeech_spe.model.variance import VarianceAdaptor
 from fastspeech_spe.phones import to_ipa
+from fastspeech_spe.store.statistics import Statistics
 from fastspeech_spe.text import normalize
-from fastspeech_spe.voice.statistics import Statistics
 
 SENTENCE = "Many people were waiting in the long line all morning."
 
@@ -146,14 +147,15 @@ def test_another_version_or_mel_is_named(tiny_run, tmp_path, old, new, named):
         Voice.load(tmp_path / "v.safetensors")
 
 
-def test_statistics_come_from_the_training_split(tiny_store):
+def test_statistics_come_from_the_training_split(tiny_store, tiny_config):
     statistics, clips = Statistics.measure(tiny_store), tiny_store.split("train")
     mel = np.concatenate([tiny_store.clip_mel(clip) for clip in clips], axis=1)
     np.testing.assert_allclose(statistics.mel_mean, mel.mean(1), atol=1e-3)
     assert statistics.mel_std == pytest.approx(mel.var(1).mean() ** 0.5, rel=1e-3)
     durations = tiny_store.durations[clips[0].tokens]
     tokens = np.split(tiny_store.energy[clips[0].frames], durations.cumsum()[:-1])
-    ours = statistics.prosody(tiny_store, clips[0], 0)["energy"] * statistics.energy[1]
+    ours = VarianceAdaptor(tiny_config.model, statistics).targets(tiny_store, clips[0], 0)[0]
+    ours = ours.energy.numpy() * statistics.energy[1]
     expected = [frames.mean() - statistics.energy[0] for frames in tokens if len(frames)]
     np.testing.assert_allclose(ours[durations > 0], expected, atol=1e-3)
 
