@@ -2,16 +2,15 @@
 
 from fastspeech_spe.audio.io import (
     AUDIO_SUFFIXES,
-    AudioWriter,
     BadAudio,
     decode,
     read_audio,
     resample,
-    to_pcm16,
-    write_audio,
+    stream_audio,
 )
 from fastspeech_spe.audio.level import frame_energy, peak_normalize, sound_span
-from fastspeech_spe.audio.mel import filter_bank, log_mel
+from fastspeech_spe.audio.mel import filter_bank, log_mel, stream_log_mel
+from fastspeech_spe.audio.writing import AudioWriter, to_pcm16, write_audio
 
 __all__ = [
     "AUDIO_SUFFIXES",
@@ -25,6 +24,8 @@ __all__ = [
     "read_audio",
     "resample",
     "sound_span",
+    "stream_audio",
+    "stream_log_mel",
     "to_pcm16",
     "write_audio",
 ]

@@ -15,6 +15,12 @@ def peak_normalize(audio: np.ndarray) -> np.ndarray:
     return (audio / peak * PEAK if peak else audio).astype(np.float32)
 
 
+def soft_clip(audio: np.ndarray, knee: float = 0.9, ceiling: float = 0.99) -> np.ndarray:
+    """Round off what rises above `knee`, so that it stays below `ceiling`."""
+    inside, room = np.clip(audio, -knee, knee), ceiling - knee
+    return inside + room * np.tanh((audio - inside) / room)
+
+
 def _decibels(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, 10 ** (SILENCE_DB / 10)))
 

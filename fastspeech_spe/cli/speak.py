@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
     from fastspeech_spe import Speech
 
 CHUNK = 4096  # characters read at a time, so that a text with no line ends streams too
+MEDIA = (  # which we neither read nor write
+    *(".wave", ".rf64", ".bwf", ".pcm", ".raw", ".snd", ".alac", ".ape", ".wv", ".mp2", ".mpga"),
+    *(".m4r", ".m4p", ".aax", ".ac3", ".amr", ".gsm", ".spx", ".weba", ".mka", ".3gp", ".ulaw"),
+    *(".alaw", ".mid", ".ra", ".mkv", ".mov", ".avi", ".m4v", ".mpg", ".mpeg", ".ogv", ".wmv"),
+)
 NUMBERED = r"(?i)[0-9]{4,}\.(wav|json|srt|vtt|npy)"  # what a folder of lines may hold
 
 
@@ -49,7 +55,6 @@ def register(commands: options.Commands) -> None:
 
 def _synthesize(args: argparse.Namespace) -> None:
     from fastspeech_spe import Voice
-    from fastspeech_spe.audio import AUDIO_SUFFIXES
     from fastspeech_spe.voice.voice import voice_path
 
     if args.text is None and args.file is None and sys.stdin.isatty():
@@ -57,7 +62,7 @@ def _synthesize(args: argparse.Namespace) -> None:
     if args.out == "-" and sys.stdout.isatty():
         raise UserError("--out - writes audio to standard output. Pipe it into a player.")
     inputs = [args.file, args.lexicon, voice_path(args.voice), *options.vocoder_files(args.vocoder)]
-    by_line = args.file and args.out != "-" and Path(args.out).suffix.lower() not in AUDIO_SUFFIXES
+    by_line = args.file and _is_folder(args.out)
     if not by_line:
         piped = "/dev/stdin" if args.file is None and args.text in (None, "-") else None
         out = None if args.out == "-" else args.out
@@ -72,6 +77,16 @@ def _synthesize(args: argparse.Namespace) -> None:
     else:
         text = _read(args.file) if args.text in (None, "-") else args.text
         _write(speak(text), args.out, args.timings, args.mel)
+
+
+def _is_folder(out: str) -> bool:
+    """Whether `--out` means a folder of lines. A name that looks like audio never does."""
+    from fastspeech_spe.audio import AUDIO_SUFFIXES
+
+    path = Path(out)
+    if out == "-" or path.is_fifo() or path.is_char_device():
+        return False
+    return out.endswith(("/", os.sep)) or path.suffix.lower() not in (*AUDIO_SUFFIXES, *MEDIA)
 
 
 def _write_lines(

@@ -2,9 +2,12 @@
 
 import argparse
 from pathlib import Path
+from typing import Any, cast
 
 from fastspeech_spe.cli import options
+from fastspeech_spe.config import MEL
 from fastspeech_spe.outputs import check_outputs
+from fastspeech_spe.progress import progress_bar
 
 
 def register(commands: options.Commands) -> None:
@@ -19,11 +22,14 @@ def register(commands: options.Commands) -> None:
 
 def _vocode(args: argparse.Namespace) -> None:
     check_outputs([args.out], [args.source, *options.vocoder_files(args.vocoder)])
+    options.keep_few_kernels()
     from fastspeech_spe.audio import AudioWriter
-    from fastspeech_spe.audio.mel_files import read_mel
+    from fastspeech_spe.audio.mel_files import open_mel
     from fastspeech_spe.vocoders import load_vocoder, vocode
 
-    mel, vocoder = read_mel(args.source), load_vocoder(args.vocoder)
-    with AudioWriter(args.out) as writer:
-        for audio in vocode(vocoder, mel):
-            writer.write(audio)
+    with AudioWriter(args.out) as writer, open_mel(args.source) as mel:
+        vocoder, done = load_vocoder(args.vocoder), 0
+        with progress_bar("vocoding", mel.shape[1] * MEL.hop) as show:
+            for audio in vocode(vocoder, cast(Any, mel)):  # it only slices
+                writer.write(audio)
+                show(done := done + len(audio))

@@ -1,11 +1,24 @@
 import io
+import os
+import struct
+import wave
 
 import av
 import numpy as np
 import pytest
 import soundfile
 
-from fastspeech_spe.audio import AudioWriter, BadAudio, decode, log_mel, read_audio, write_audio
+from fastspeech_spe.audio import (
+    AudioWriter,
+    BadAudio,
+    decode,
+    log_mel,
+    read_audio,
+    stream_audio,
+    write_audio,
+    writing,
+)
+from fastspeech_spe.audio.io import BLOCK
 from fastspeech_spe.errors import UserError
 
 
@@ -62,7 +75,7 @@ def test_channels_that_cancel_are_not_averaged(tmp_path):
     assert mel_error(read_audio(tmp_path / "a.wav")) < 1e-3
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff"])
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff", "opus"])
 def test_a_file_is_written_whole_and_refused_once_cut(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     write_audio(path, chord(22050, 6), 22050)
@@ -70,6 +83,82 @@ def test_a_file_is_written_whole_and_refused_once_cut(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: int(0.7 * path.stat().st_size)])
     with pytest.raises(BadAudio, match="cut off"):
         read_audio(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "endian"), [("WAVEX", "FILE"), ("WAV", "BIG"), ("RF64", "FILE"), ("W64", "FILE")]
+)
+def test_other_kinds_of_wav_are_refused_once_cut(tmp_path, kind, endian):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, chord(22050), 22050, format=kind, endian=endian)
+    assert mel_error(read_audio(path)) < 1e-3
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(BadAudio, match="cut off"):
+        read_audio(path)
+
+
+def test_what_lies_around_whole_audio_does_not_make_it_cut_off(tmp_path):
+    for name in ("a.wav", "a.ogg"):
+        write_audio(tmp_path / name, chord(22050))
+    wav, ogg = ((tmp_path / name).read_bytes() for name in ("a.wav", "a.ogg"))
+    odd_chunk, wrong_total = b"note\3\0\0\0abc\0", struct.pack("<I", 10**6)
+    wav = wav[:4] + wrong_total + wav[8:36] + odd_chunk + wav[36:]
+    for data in (wav, ogg + b"TAG" + bytes(125)):
+        (tmp_path / "b").write_bytes(data)
+        assert len(read_audio(tmp_path / "b")) == 22050
+    (tmp_path / "b").write_bytes(wav[:-1000])
+    with pytest.raises(BadAudio, match="cut off"):
+        read_audio(tmp_path / "b")
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.wav", 48000), ("a.mp3", 22050), ("a.flac", 16000)])
+def test_blocks_join_to_the_whole_file(tmp_path, name, rate):
+    audio = chord(rate, 1.1 * BLOCK / rate)
+    soundfile.write(tmp_path / name, np.stack([audio, -audio], 1) * [1, 0.9], rate)
+    expected = soundfile.read(tmp_path / name, dtype="float32")[0][:, 0]
+    blocks = list(stream_audio(tmp_path / name, rate))
+    assert len(blocks) == 2
+    np.testing.assert_allclose(np.concatenate(blocks), expected, atol=1e-6)
+    joined = np.concatenate(list(stream_audio(tmp_path / name)))
+    np.testing.assert_allclose(joined, read_audio(tmp_path / name), atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", writing.WRITTEN)
+def test_each_format_is_real_under_any_name(tmp_path, monkeypatch, suffix):
+    monkeypatch.chdir(tmp_path)
+    name = os.fsdecode(b"part:caf\xe9") + suffix
+    with AudioWriter(name) as writer:
+        for piece in np.split(chord(22050), [0, 1, 700, 9000]):
+            writer.write(piece)
+    audio = read_audio(name)
+    audio = audio[1024 : 1024 + 22050] if suffix == ".aac" else audio  # it cannot state its delay
+    assert 22050 <= len(audio) <= 22050 + 1024 and mel_error(audio) < 0.1
+    with (tmp_path / name).open("rb") as file, av.open(file) as container:
+        codec = container.streams.audio[0].codec_context.name
+    lossy = {".m4a": "aac", ".m4b": "aac", ".aac": "aac", ".opus": "opus", ".ogg": "vorbis"}
+    assert codec.startswith((lossy | {".mp3": "mp3", ".flac": "flac"}).get(suffix, "pcm_s16"))
+
+
+def test_a_wav_is_plain_until_it_must_be_rf64(tmp_path, monkeypatch):
+    audio = np.random.default_rng(0).uniform(-1, 1, 1_200_001)
+    write_audio(tmp_path / "plain.wav", audio)
+    with wave.open(str(tmp_path / "plain.wav")) as plain:
+        expected = plain.readframes(len(audio) + 1)
+    monkeypatch.setattr(writing, "MOST_WAV_BYTES", 2_000_000)
+    monkeypatch.setattr(writing, "MOST_AIFF_BYTES", 2_000_000)
+    write_audio(tmp_path / "long.wav", audio)
+    assert soundfile.info(tmp_path / "long.wav").format == "RF64"
+    assert soundfile.read(tmp_path / "long.wav", dtype="int16")[0].tobytes() == expected
+    with pytest.raises(UserError, match=r"long\.aiff: an AIFF holds at most"):
+        write_audio(tmp_path / "long.aiff", audio)
+
+
+def test_a_wav_whose_size_wrapped_round_is_refused(tmp_path):
+    write_audio(tmp_path / "a.wav", chord(22050))
+    os.truncate(tmp_path / "a.wav", (tmp_path / "a.wav").stat().st_size + 2**32)  # a sparse file
+    with pytest.raises(BadAudio, match="4 GB"):
+        read_audio(tmp_path / "a.wav")
+    (tmp_path / "a.wav").unlink()
 
 
 def test_bad_files_are_named(tmp_path):

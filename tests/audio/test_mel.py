@@ -5,7 +5,16 @@ import librosa
 import numpy as np
 import pytest
 
-from fastspeech_spe.audio import filter_bank, frame_energy, log_mel, peak_normalize, sound_span
+from fastspeech_spe.audio import (
+    filter_bank,
+    frame_energy,
+    log_mel,
+    peak_normalize,
+    sound_span,
+    stream_log_mel,
+)
+from fastspeech_spe.audio.mel import KEPT_BANKS
+from fastspeech_spe.files import bundled
 
 RATE = 22050
 
@@ -23,9 +32,31 @@ def test_log_mel_is_the_definition(samples):
     window = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(1024) / 1024)
     frames = np.array([padded[i : i + 1024] for i in range(0, len(padded) - 1023, 256)])
     expected = np.log(np.maximum(bank @ np.abs(np.fft.rfft(frames * window)).T, 1e-5))
-    np.testing.assert_allclose(filter_bank(), bank, atol=1e-8)
     assert log_mel(audio).shape == (80, samples // 256)
     np.testing.assert_allclose(log_mel(audio), expected, atol=1e-4)
+
+
+def test_kept_banks_and_others_are_librosas():
+    kept = [tuple(map(int, name.split("-")[-2:])) for name in np.load(bundled(KEPT_BANKS))]
+    assert (80, 1024) in kept
+    for bands, n_fft in (*kept, (20, 256)):
+        bank = librosa.filters.mel(sr=RATE, n_fft=n_fft, n_mels=bands, fmin=0, fmax=8000)
+        np.testing.assert_allclose(filter_bank(bands, n_fft), bank, atol=1e-8)
+
+
+def test_a_given_bank_is_used():
+    doubled = log_mel(tone(1), bank=2 * filter_bank(32, 512))
+    np.testing.assert_allclose(doubled, log_mel(2 * tone(1), 32, 512), atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_mel_of_blocks_is_the_mel_of_the_whole(seed):
+    random = np.random.default_rng(seed)
+    audio = random.normal(0, 0.1, random.integers(1, 3000 if seed % 2 else 30_000)).astype("f4")
+    blocks = np.split(audio, np.sort(random.integers(0, len(audio), seed)))
+    bank = filter_bank(32, 512) if seed % 3 else None
+    joined = np.hstack(list(stream_log_mel(blocks, bank)))
+    np.testing.assert_allclose(joined, log_mel(audio, bank=bank), atol=1e-5)
 
 
 @pytest.mark.parametrize("samples", [0, 220, 256, 300])

@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 from fastspeech_spe import Voice
+from fastspeech_spe.audio import read_audio
 from fastspeech_spe.cli import main
 
 TEXT = "It is late. We should all go home before the last train leaves the station."
@@ -57,6 +58,15 @@ def test_a_file_a_line(tmp_path):
     assert soundfile.info("spoken/0002.wav").frames == expected
 
 
+def test_an_audiobook_is_one_file():
+    Path("book.txt").write_text(TEXT)
+    assert main(["synthesize", "--file", "book.txt", "--out", "book.m4b"]) == 0
+    assert Path("book.m4b").read_bytes()[4:12] == b"ftypM4B "
+    expected = Voice.load().synthesize(TEXT).audio
+    audio = read_audio("book.m4b")[: len(expected)]
+    assert np.linalg.norm(audio - expected) < 0.2 * np.linalg.norm(expected)
+
+
 def test_a_folder_of_lines_never_replaces_a_recording(capsys):
     Path("lines.txt").write_text("One.\nTwo.\n")
     Path("wavs").mkdir()
@@ -79,8 +89,8 @@ def test_speaking_fewer_lines_again_leaves_no_old_file_of_ours():
     assert soundfile.info("spoken/0001.wav").frames == expected
 
 
-def test_being_killed_leaves_no_unfinished_file(tmp_path, exported):
-    command = [sys.executable, "-m", "fastspeech_spe", "synthesize", "--voice", str(exported)]
+def test_being_killed_leaves_no_unfinished_file(tmp_path):
+    command = [sys.executable, "-m", "fastspeech_spe", "synthesize"]
     command += ["--out", "a.wav", "--timings", "a.srt"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         while len(list(tmp_path.glob(".*.part"))) < 2 and process.poll() is None:
@@ -110,6 +120,7 @@ def test_standard_input_to_standard_output(monkeypatch, capfdbinary):
         (["--file", "missing.txt", "--out", "kept.wav"], "missing.txt"),
         (["--file", "latin.txt", "--out", "kept.wav"], "UTF-8"),
         (["--file", "lines.txt", "--out", "spoken"], "line 3"),
+        (["--file", "latin.txt", "--out", "book.mka"], ".m4b"),
         (["--file", "kept.wav", "--out", "kept.wav"], "input"),
     ],
 )
