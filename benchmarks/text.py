@@ -1,6 +1,7 @@
 """The text front end's accuracy, speed and memory.
 
     python benchmarks/text.py LJSpeech-1.1/metadata.csv
+    python benchmarks/text.py LJSpeech-1.1/metadata.csv --language en-gb   # espeak-ng's speed
 
 Each line of a list holds an id and then texts, parted by tabs or bars. The last is the spoken form;
 if the one before it is text too, `normalize` is scored on the lines where the two differ.
@@ -18,7 +19,7 @@ from pathlib import Path
 
 from fastspeech_spe.files import read_text
 from fastspeech_spe.text import FrontEnd, normalize
-from fastspeech_spe.text.letter_to_sound import bundled_model
+from fastspeech_spe.text.english.letter_to_sound import bundled_model
 
 TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "data" / "train_letter_to_sound.py"))
 START = """
@@ -26,20 +27,21 @@ import sys, time
 import numpy  # a voice has loaded it already
 start = time.perf_counter()
 from fastspeech_spe.text import FrontEnd
-next(FrontEnd().pieces(sys.argv[1]))
+next(FrontEnd("phones", sys.argv[2]).pieces(sys.argv[1]))
 print(time.perf_counter() - start)
 """
 
 
-def seconds_to_first_piece(text: str) -> float:
-    command = [sys.executable, "-c", START, text]
+def seconds_to_first_piece(text: str, language: str) -> float:
+    command = [sys.executable, "-c", START, text, language]
     return min(float(subprocess.check_output(command)) for _ in range(5))
 
 
-def report_speed(texts: list[str]) -> None:
+def report_speed(texts: list[str], language: str) -> None:
     for text in ("Hello there, my friend.", "Dr. Lee paid $5 on March 4.", "Ask Sweynheim."):
-        print(f"import and first piece of {text!r}: {seconds_to_first_piece(text) * 1e3:.0f} ms")
-    front_end, start = FrontEnd(), time.perf_counter()
+        seconds = seconds_to_first_piece(text, language)
+        print(f"import and first piece of {text!r}: {seconds * 1e3:.0f} ms")
+    front_end, start = FrontEnd("phones", language), time.perf_counter()
     words = [word for text in texts for word in front_end.words(text)]
     print(
         f"{len(texts)} transcripts, {len(words)} words: {time.perf_counter() - start:.2f} s, "
@@ -78,9 +80,13 @@ def report_agreement(pairs: list[list[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lists", nargs="+", type=Path)
-    lines = [line for path in parser.parse_args().lists for line in read_text(path).splitlines()]
+    parser.add_argument("--language", default="english")
+    args = parser.parse_args()
+    lines = [line for path in args.lists for line in read_text(path).splitlines()]
     rows = [re.split(r"[\t|]", line) for line in lines if line and not line.startswith("id\t")]
-    report_speed(list({row[0]: row[-1] for row in rows}.values()))
+    report_speed(list({row[0]: row[-1] for row in rows}.values()), args.language)
+    if args.language != "english":
+        return
     if pairs := [r[1:] for r in rows if len(r) == 3 and r[1] != r[2] and not r[1].isdigit()]:
         report_agreement(pairs)
     held_out = TRAINING["dictionary_splits"]()["test"]

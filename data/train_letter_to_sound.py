@@ -19,7 +19,7 @@ import torch
 from safetensors.numpy import save
 
 from fastspeech_spe.files import bundled, write_bytes
-from fastspeech_spe.text import letter_to_sound as net
+from fastspeech_spe.text.english import letter_to_sound as net
 
 WIDTH, HIDDEN, EMBEDDING = 192, 384, 24
 BATCH_WORDS = 384

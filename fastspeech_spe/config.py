@@ -72,10 +72,14 @@ def setting(
 @dataclass(frozen=True)
 class DataConfig:
     tokens: Literal["phones", "characters"] = setting("phones", role=SHAPES | SHARED)
-    # "other": no English reading rules
-    language: Literal["auto", "english", "other"] = setting("auto", role=SHARED)
+    # Or "english", one of espeak-ng's codes, or "other" for no reading rules.
+    language: str = setting("auto", role=SHARED)
     # A file of pronunciations that win over the dictionary's. What it says is part of the corpus.
     lexicon: str = setting("", role=SHARED | INCIDENTAL)
+
+    def __post_init__(self) -> None:
+        language = self.language.lower().replace("_", "-")
+        object.__setattr__(self, "language", "english" if language in ("en", "en-us") else language)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,13 @@ START, GAP = "^", " "
 # this order, so an id below len(PAUSES) is a pause.
 PAUSES = (START, GAP, ",", ".", "?", "!")
 
+Tokens = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Word:
     text: str  # as spoken, without punctuation; each part of a hyphenated word is its own Word
-    tokens: tuple[str, ...]  # phones (English's in ARPAbet, others in IPA) or characters
+    tokens: Tokens  # phones (English's in ARPAbet, others in IPA) or characters
     after: str = GAP  # the member of PAUSES that follows
     guessed: bool = False  # pronounced by the letter-to-sound model
     pause: float = 0.0  # seconds of silence that the text asked for after this word

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +17,7 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.corpus.finder import loose
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import write_bytes, write_json
+from fastspeech_spe.phones import ARPABET
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.tokens import GAP, PAUSES, Word, token_sequence
 
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 
 WRITTEN = ".aligned.json"  # hashes of the files that we wrote, to tell them from corrected ones
 SILENCES = ("", "sil", "sp", "pau", "<eps>", "<sil>", "<p:>")
-ARPABET = re.compile(
-    r"(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW])[012]|[CDJSTZ]H|HH|NG|[BDFGKLMNPRSTVWYZ]"
-)
 
 Interval = tuple[float, float, str]
 
@@ -120,13 +117,13 @@ def _take(path: Path, entry: "Entry", token_kind: str) -> None:
     if phones[-1][1] > entry.seconds + 0.05:
         raise _Unfit(f"runs to {phones[-1][1]:.2f} s, past the audio's {entry.seconds:.2f} s")
     words = entry.words
-    labels = [label.upper() if token_kind == "phones" else label for _, _, label in phones]
     ours = [token for word in words for token in word.tokens]
-    if labels != ours and token_kind == "phones" and spans and all(map(ARPABET.fullmatch, labels)):
+    english, labels = ours[0] in ARPABET, [label.upper() for _, _, label in phones]
+    strange = [label for label in labels if label not in ARPABET]
+    if english and labels != ours and spans and not strange:
         words = _their_words(spans, phones, words)
     elif len(labels) != len(ours) or "SPN" in labels:
-        strange = [label for label in labels if not ARPABET.fullmatch(label)]
-        if strange and token_kind == "phones":
+        if english and strange:
             raise _Unfit(f"has '{strange[0].lower()}', which is not an ARPAbet phone with stress")
         raise _Unfit(f"has {len(labels)} phones where the transcript has {len(ours)} {token_kind}")
 

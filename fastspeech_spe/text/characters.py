@@ -73,6 +73,10 @@ def is_mark(char: str) -> bool:
     return unicodedata.category(unicodedata.normalize("NFKC", char)[0])[0] == "M"
 
 
+def is_han(char: str) -> bool:
+    return "\u3400" <= char <= "\u9fff" or "\U00020000" <= char <= "\U0003ffff"
+
+
 def _role(char: str) -> str:
     category = unicodedata.category(char)
     if category[0] in "LMN" or char in "'" + LETTER + GIVEN:
@@ -89,11 +93,15 @@ def _role(char: str) -> str:
 _ROLES = Translation(_role)
 
 
+def roles(text: str) -> str:
+    """`text` with what is not spoken as spaces, and any script's marks as one of `,.?!`."""
+    return text.replace("--", ",").replace(" - ", ",").replace(" – ", ",").translate(_ROLES)
+
+
 def split_words(text: str) -> list[tuple[str, str]]:
     """Each word with the spaces and `,.?!` after it. Marks before the first follow a word ""."""
-    text = text.replace("--", ",").replace(" - ", ",").replace(" – ", ",").translate(_ROLES)
     word = rf"{GIVEN}(?:'s\b)?|[^ ,.?!'{GIVEN}]++(?:'[^ ,.?!'{GIVEN}]++)*+"
-    return re.findall(rf"({word}|^(?=[ ,.?!']))([ ,.?!']*+)", text)
+    return re.findall(rf"({word}|^(?=[ ,.?!']))([ ,.?!']*+)", roles(text))
 
 
 def cut_point(text: str, limit: int) -> int:
@@ -109,6 +117,11 @@ def short_parts(word: str) -> list[str]:
         parts.append(word[start:end])
         start = end
     return parts
+
+
+def bare(written: str) -> str:
+    """A word without the marks that only guide its reading."""
+    return written.replace(LETTER, "").lstrip("'").rstrip("'-.")
 
 
 def lower(word: str) -> str:

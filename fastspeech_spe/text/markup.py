@@ -1,11 +1,12 @@
 """What a text can ask for: `{HH AH0 L OW1}`, `{Nguyen|W IH1 N}` and `[pause 1.5s]`."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.text.dictionary import Phones
-from fastspeech_spe.text.phones import looks_like_phones, parse_phones
+from fastspeech_spe.text.notation import looks_like_phones
+from fastspeech_spe.tokens import Tokens
 
 DEFAULT_PAUSE, LONGEST_PAUSE = 0.5, 60.0  # seconds
 
@@ -22,7 +23,7 @@ class Given:
     """A word whose phones were given, or a pause."""
 
     text: str = ""
-    phones: Phones = ()
+    tokens: Tokens = ()
     pause: float = 0.0
 
 
@@ -31,13 +32,14 @@ def _is_text(match: re.Match[str]) -> bool:
     return bool(match["phones"]) and not looks_like_phones(match["phones"].strip())
 
 
-def parse_markup(match: re.Match[str]) -> Given | None:
+def parse_markup(match: re.Match[str], given: Callable[[str, str], Tokens]) -> Given | None:
+    """`given` is the phonemizer's."""
     if _is_text(match):
         return None
     if match["phones"]:
-        phones = parse_phones(match["phones"].strip())
-        text = " ".join((match["label"] or "").split()) or "-".join(phones)
-        return Given(text.lower(), phones)
+        phones, label = match["phones"].strip(), " ".join((match["label"] or "").split())
+        tokens = given(phones, label or phones)
+        return Given((label or "-".join(tokens)).lower(), tokens)
     if not match["length"]:
         return Given(pause=DEFAULT_PAUSE)
     units = {"(s|secs?|seconds?)?": 1, "ms|milliseconds?": 1e-3, "m|mins?|minutes?": 60}

@@ -1,4 +1,4 @@
-"""What the English reading rules are written with."""
+"""What reading rules are written with."""
 
 import re
 from collections.abc import Callable, Container, Iterable
@@ -30,7 +30,7 @@ class Rules:
         return partial(self.add, hint, pattern)
 
     def apply(self, text: str, keep: Container[str] = ()) -> str:
-        """Rewrite `text`, except for the lower-case words in `keep`."""
+        """Rewrite `text`, except for the words in `keep`."""
         for hint, pattern, reading in self._rules:
             if _compiled(hint).search(text):
                 text = _compiled(pattern).sub(partial(_read, reading, keep), text)
@@ -41,7 +41,7 @@ def _read(reading: Reading, keep: Container[str], match: Match) -> str:
     spoken = match.expand(reading) if isinstance(reading, str) else reading(match)
     if spoken == match[0]:
         return spoken
-    if keep and (match[0].lower() in keep or re.sub(r"'?s$|\.$", "", match[0]).lower() in keep):
+    if keep and (match[0] in keep or re.sub(r"'?s$|\.$", "", match[0]) in keep):
         return re.sub(r"\.$", SOFT_DOT, match[0])
     # What is read must not run into its neighbours.
     left = " " if before(match)[-1:].isalnum() and spoken[:1].isalnum() else ""

@@ -1,13 +1,11 @@
 """Cutting text of any length into pieces that a voice can speak, as it arrives."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
-from fastspeech_spe.text.abbreviations import may_abbreviate
 from fastspeech_spe.text.characters import cut_point
 from fastspeech_spe.text.markup import LONGEST_MARKUP, MARKUP
-from fastspeech_spe.text.rules import word_set
 from fastspeech_spe.tokens import GAP, Word
 
 LONGEST_PASSAGE = 2000  # written characters that are read at once
@@ -15,23 +13,19 @@ LONGEST_PIECE = 150  # spoken characters; LJSpeech's clips reach 187
 FIRST_PIECE = 70  # past this, the text's first piece ends at a clause mark if it has one
 SHORTEST_PART = 25  # of a sentence that is cut
 
-_CONJUNCTIONS = word_set("""
-    and but or nor so yet because although though while whereas when where which who whom whose that
-    if unless until since as after before
-""")
-_PREPOSITIONS = word_set("to in on at by for from with without into through during about")
-_BINDING = _CONJUNCTIONS | _PREPOSITIONS | word_set("a an the of my his her its our their")
+Naturalness = Callable[[Word, Word], int]  # these two are a `Reader`'s
+MayGoOn = Callable[[str, str], bool]
 
 # A sentence's end that is seen to be followed by a word, and so by no request for a pause.
 _END = (
     r"""(?:(?:(?<![\w.'])(\w{1,40}+)\.|[?!।؟])["'”’)]{0,3}\s|[。！？]|\n[ \t\r]{0,40}\n)"""
-    r"""\s{0,40}+(?=["'“‘]?[^\W_])"""
+    r"""\s{0,40}+(?=["'“‘„«¿¡]?([^\W_]))"""
 )
 
 
-def _sentence_end(window: str, start: int) -> int:
+def _sentence_end(window: str, start: int, may_go_on: MayGoOn) -> int:
     for end in re.compile(_END).finditer(window, start):
-        if not (end[1] and may_abbreviate(end[1]) and end[0].count("\n") < 2):
+        if not (end[1] and may_go_on(end[1], end[2]) and end[0].count("\n") < 2):
             return end.end()
     return 0
 
@@ -46,7 +40,7 @@ def _forced_end(window: str) -> int:
     return cut_point(window, len(window) - 1)
 
 
-def passages(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
+def passages(chunks: Iterable[str], may_go_on: MayGoOn) -> Iterator[tuple[str, bool]]:
     """Stretches that can be read alone, each with whether a sentence surely ends with it.
 
     The cuts depend on the text alone, not on its chunks.
@@ -56,7 +50,7 @@ def passages(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
         for start in range(0, len(chunk), LONGEST_PASSAGE):
             held += chunk[start : start + LONGEST_PASSAGE]
             while True:
-                end = _sentence_end(held[:LONGEST_PASSAGE], searched)
+                end = _sentence_end(held[:LONGEST_PASSAGE], searched, may_go_on)
                 if not end and len(held) < LONGEST_PASSAGE:
                     searched = max(0, len(held) - 100)  # no match of _END is longer
                     break
@@ -71,25 +65,17 @@ def _length(word: Word) -> int:
     return 1 + max(len(word.tokens), len(word.text) * (3 if word.text[0] >= "\u2e80" else 1))
 
 
-def _naturalness(word: Word, following: Word, english: bool) -> int:
-    if word.after != GAP:
-        return 4
-    if english and word.text in _BINDING:
-        return 0
-    return 1 + english * (2 * (following.text in _CONJUNCTIONS) + (following.text in _PREPOSITIONS))
-
-
-def _best_cut(words: list[Word], whole: bool, english: bool) -> int:
+def _best_cut(words: list[Word], whole: bool, naturalness: Naturalness) -> int:
     ends = list(accumulate(map(_length, words)))
     ideal = ends[-1] / 2 if whole else LONGEST_PIECE
 
-    def merit(cut: int) -> tuple[bool, bool, int, float]:
+    def rank(cut: int) -> tuple[bool, bool, int, float]:
         left = ends[cut - 1]
         roomy = min(left, ends[-1] - left) >= SHORTEST_PART
-        natural = _naturalness(words[cut - 1], words[cut], english)
+        natural = naturalness(words[cut - 1], words[cut])
         return left <= LONGEST_PIECE, roomy, natural, -abs(left - ideal)
 
-    return max(range(1, len(words)), key=merit)
+    return max(range(1, len(words)), key=rank)
 
 
 def _early_cut(words: list[Word]) -> int:
@@ -102,7 +88,7 @@ def _early_cut(words: list[Word]) -> int:
     return 0
 
 
-def group(words: Iterable[Word], english: bool) -> Iterator[list[Word]]:
+def group(words: Iterable[Word], naturalness: Naturalness) -> Iterator[list[Word]]:
     """Sentences, and parts of those that are too long."""
     held: list[Word] = []
     size, first = 0, True
@@ -113,7 +99,7 @@ def group(words: Iterable[Word], english: bool) -> Iterator[list[Word]]:
         while len(held) > 1:
             cut = _early_cut(held) if first and size > FIRST_PIECE else 0
             if not cut and size > LONGEST_PIECE * (1 if whole else 2):
-                cut = _best_cut(held, whole, english)
+                cut = _best_cut(held, whole, naturalness)
             if not cut:
                 break
             yield held[:cut]

@@ -61,7 +61,8 @@ def _inherited(info: VoiceInfo, parent: VoiceInfo) -> VoiceInfo:
     """The child knows its parent's tokens and words too, and has heard its clips."""
     if info.token_kind != parent.token_kind:
         raise UserError(
-            f"The --init voice reads {parent.token_kind}, but the corpus has {info.token_kind}."
+            f"The --init voice reads {parent.token_kind}, but the corpus has {info.token_kind}. "
+            "A corpus that is not English gets phones with --set data.language=CODE, such as de."
         )
     return replace(
         info,

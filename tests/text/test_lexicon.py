@@ -3,8 +3,6 @@ import pytest
 from fastspeech_spe import UserError
 from fastspeech_spe.text import FrontEnd, read_lexicon
 
-EXPECTED = {"nguyen": ["W", "IH1", "N"], "sql": ["sequel"]}
-
 
 @pytest.fixture
 def read(tmp_path):
@@ -33,7 +31,32 @@ def read(tmp_path):
     ],
 )
 def test_forms_of_one_lexicon(read, content):
-    assert read(content) == EXPECTED
+    words = FrontEnd(lexicon=read(content)).words("Nguyen SQL")
+    assert [" ".join(word.tokens) for word in words] == ["W IH1 N", "S IY1 K W AH0 L"]
+    assert len(read(content)) == 2
+
+
+def said(lexicon, text):
+    return [" ".join(word.tokens) for word in FrontEnd(lexicon=lexicon).words(text)]
+
+
+def test_an_entry_with_capitals_matches_its_own_case(read):
+    lexicon = read("US Y UW1 EH1 S\nNice N IY1 S\nvan Gogh = van goff\nnguyen W IH1 N")
+    assert said(lexicon, "US us Us US's") == ["Y UW1 EH1 S", "AH1 S", "AH1 S", "Y UW1 EH1 S IH0 Z"]
+    assert said(lexicon, "Nice, nice, NICE") == ["N IY1 S", "N AY1 S", "N IY1 S"]
+    assert [len(said(lexicon, t)) for t in ("van Gogh", "Van Gogh", "van gogh")] == [1, 1, 2]
+    assert said(lexicon, "nguyen Nguyen NGUYEN") == ["W IH1 N"] * 3
+    assert said(read("US K AE1 T"), "US us") == ["K AE1 T", "AH1 S"]
+    assert said(read("polish P AA1 L\nPolish P OW1 L"), "polish Polish") == ["P AA1 L", "P OW1 L"]
+
+
+def test_a_dictionary_in_capitals_matches_any_case_except_for_letters(read):
+    lexicon = read("TOMATO  T AA1\nGIF  JH IH1 F\nUS  Y UW1 EH1 S")
+    assert said(lexicon, "tomato gif us US") == ["T AA1", "JH IH1 F", "AH1 S", "Y UW1 EH1 S"]
+
+
+def test_a_stored_lexicon_is_in_lower_case_and_so_matches_any():
+    assert said({"us": ["K", "AE1", "T"]}, "US us Us") == ["K AE1 T"] * 3
 
 
 @pytest.mark.parametrize(
@@ -41,6 +64,7 @@ def test_forms_of_one_lexicon(read, content):
     [
         ("a AH0\nhello HH AH0 L OX1", "line 2: 'OX1'"),
         ("hello hh ah l ox", "line 1: 'OX'"),
+        ("hello /hɛлoʊ/", "line 1: 'л'"),
         ("hello HH1 AH0", "'HH1'"),
         ("word,phones,note\nhello,,a greeting", "line 2: .* no pronunciation"),
         ("W IH1 N\tNguyen", "before its phones"),
@@ -61,7 +85,7 @@ def test_entries_win_over_the_rules(read):
         "SQL sequel\nC++ S IY1 P IY1\nLa Jolla L AH0 HH OY1 AH0\nZ zed\ntomato T AH0 M AA1 T OW2\n"
         "café K AE1 F\nread R EH1 D"
     )
-    words = FrontEnd(lexicon=lexicon).words("SQL's C++, la\njolla Z tomatoes. Café to read")
+    words = FrontEnd(lexicon=lexicon).words("SQL's C++, La\nJolla Z tomatoes. Café to read")
     assert [(word.text, " ".join(word.tokens)) for word in words] == [
         ("sql's", "S IY1 K W AH0 L Z"),
         ("c++", "S IY1 P IY1"),
@@ -83,7 +107,7 @@ def test_a_character_voice_takes_respellings_but_not_phones(read):
     front_end = FrontEnd("characters", "other", read("США сэшэа\n5 пять"))
     assert [word.tokens for word in front_end.words("США 5")] == [(*"сэшэа",), (*"пять",)]
     with pytest.raises(UserError, match="nguyen"):
-        FrontEnd("characters", lexicon=EXPECTED)
+        FrontEnd("characters", lexicon={"nguyen": ["W", "IH1", "N"]})
 
 
 def test_a_separator_can_itself_be_the_word_before_a_tab(read):

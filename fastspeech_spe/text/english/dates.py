@@ -3,7 +3,7 @@
 import re
 
 from fastspeech_spe.text.characters import SOFT_DOT
-from fastspeech_spe.text.numbers import cardinal, ordinal, pair, year
+from fastspeech_spe.text.english.numbers import cardinal, ordinal, pair, year
 from fastspeech_spe.text.rules import Match, Rules, any_of, follows, precedes, spell
 
 RULES = Rules()

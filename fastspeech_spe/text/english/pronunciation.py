@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from fastspeech_spe.text.dictionary import Phones, letter_names, look_up, pronunciations
-from fastspeech_spe.text.phones import is_vowel
+from fastspeech_spe.text.english.dictionary import Phones, letter_names, look_up, pronunciations
+from fastspeech_spe.text.notation import is_vowel
 from fastspeech_spe.text.rules import table, word_set
 
 # Where the dictionary's first entry is the rarer reading, or it has none.
@@ -132,7 +132,7 @@ def pronounce(word: str) -> tuple[Phones, bool]:
         if phones := _known(re.sub(r"(.)\1{2,}", kept, word)):
             return phones, True
     if re.search("[aeiouy]", word):
-        from fastspeech_spe.text.letter_to_sound import bundled_model
+        from fastspeech_spe.text.english.letter_to_sound import bundled_model
 
         phones = bundled_model()(word)
     return phones if any(map(is_vowel, phones)) else letter_names(word), True

@@ -1,21 +1,14 @@
-"""ARPAbet: reading it as people write it, and which phones are alike."""
+"""Phones as people write them, in ARPAbet or IPA."""
 
 import re
 import unicodedata
 
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.text.dictionary import Phones
+from fastspeech_spe.phones import ARPABET, LETTERS, Phone, nearest, split_phones, to_ipa
 from fastspeech_spe.text.rules import any_of, table
+from fastspeech_spe.tokens import Tokens
 
-# Each phone with its stand-ins, nearest first; + joins two that are said in turn.
-NEIGHBOURS = table("""
-    AA=AO AH AE, AE=EH AA AH, AH=AA UH EH IH, AO=AA OW AH, AW=AA+UH AA+W AA AO, AY=AA+IY AA+Y AA EY
-    EH=AE IH EY, ER=AH+R R AH, EY=EH+IY EH IY, IH=IY EH AH, IY=IH EY, OW=AO UH UW
-    OY=AO+IY OW+IY AO+IH AO OW, UH=UW AH OW, UW=UH OW
-    B=P D V, CH=T+SH SH JH T, D=T B G, DH=TH D V Z, F=TH V P, G=K D B, HH=F TH K, JH=D+ZH CH ZH D
-    K=G T P, L=R W N, M=N NG B, N=M NG D, NG=N M G, P=B T K, R=ER L W, S=Z SH TH, SH=ZH S CH
-    T=D K P, TH=F DH S T, V=F DH B, W=UW UH V L, Y=IY IH L, Z=S ZH DH, ZH=SH Z JH
-""")
+_NAMES = sorted({symbol.rstrip("012") for symbol in ARPABET})
 _ALIASES = table("AX=AH0, AXR=ER0, IX=IH0, H=HH, DX=D")  # from other dialects of ARPAbet
 _IPA = table("""
     ɑ=AA, ɒ=AA, a=AA, æ=AE, ʌ=AH, ɐ=AH, ə=AH0, ɔ=AO, aʊ=AW, aɪ=AY, ɛ=EH, e=EH, ɝ=ER, ɜ=ER, ɜr=ER
@@ -31,21 +24,25 @@ def is_vowel(phone: str) -> bool:
 
 def _is_phone(symbol: str) -> bool:
     name = symbol.rstrip("012")
-    return name in NEIGHBOURS and len(symbol) - len(name) <= is_vowel(name)
+    return name in _NAMES and len(symbol) - len(name) <= is_vowel(name)
 
 
 def _arpabet(written: str) -> list[str]:
     return [_ALIASES.get(symbol, symbol) for symbol in written.upper().strip("/[]{} ").split()]
 
 
-def _is_ipa(written: str) -> bool:
-    return bool(re.search("[ɐ-ʯˈˌː]|^/[^A-Z0-9 ]+/$", written))
+def is_ipa(written: str) -> bool:
+    """It has letters that only the IPA has, or lies between slashes and is not ARPAbet."""
+    if re.search("[ɐ-ʯˈˌː]|^/[^A-Z0-9 ]+/$", written):
+        return True
+    arpabet = all(map(_is_phone, _arpabet(written))) or re.search(r"\b[aeiou][a-z][012] ", written)
+    return bool(re.fullmatch("/[^A-Z]+/", written)) and not arpabet
 
 
 def looks_like_phones(written: str) -> bool:
     """Whether `written` is meant as phones, perhaps with a slip, rather than as words."""
     symbols = _arpabet(written)
-    if _is_ipa(written):
+    if is_ipa(written):
         return True
     if not all(re.fullmatch(r"[A-Z]{1,3}\d?", symbol) for symbol in symbols):
         return False
@@ -54,13 +51,20 @@ def looks_like_phones(written: str) -> bool:
     return stressed or (2 * known > len(symbols) > 1 and max(map(len, written.split())) > 1)
 
 
+def _nearest_english(letter: str) -> str:
+    if letter not in LETTERS:
+        return letter
+    near = nearest(letter, ARPABET.values())
+    return next(symbol for symbol in ARPABET if ARPABET[symbol] == near).rstrip("012")
+
+
 def _from_ipa(written: str) -> list[str]:
     sounds = "".join(
         c for c in unicodedata.normalize("NFD", written) if not unicodedata.combining(c)
     )
     phones, stress = [], ""
-    for symbol in re.findall(rf"{any_of(_IPA)}|[^/\[\]ːʰ. ]", sounds):
-        phone = _IPA.get(symbol, symbol)
+    for symbol in re.findall(rf"{any_of(_IPA)}|[^/\[\]ːˑʰʲʷ‿. ]", sounds):
+        phone = _IPA.get(symbol) or _nearest_english(symbol)
         if phone in "12":
             stress = phone
         elif is_vowel(phone):
@@ -71,15 +75,25 @@ def _from_ipa(written: str) -> list[str]:
     return phones
 
 
-def parse_phones(written: str) -> Phones:
-    """ARPAbet or English IPA. Where no vowel has the primary stress, the first unmarked gets it."""
-    phones = _from_ipa(written) if _is_ipa(written) else _arpabet(written)
+def as_arpabet(written: str) -> Tokens:
+    """English's tokens. Where no vowel has the primary stress, the first unmarked gets it."""
+    phones = _from_ipa(written) if is_ipa(written) else _arpabet(written)
     if wrong := [phone for phone in phones or [written] if not _is_phone(phone)]:
         raise UserError(
-            f"'{wrong[0]}' in '{written}' is not a phone. Use {' '.join(NEIGHBOURS)}, "
+            f"'{wrong[0]}' in '{written}' is not a phone. Use {' '.join(_NAMES)}, "
             "with 0, 1 or 2 after a vowel for its stress."
         )
     for index, phone in enumerate(phones):
         if is_vowel(phone) and phone.isalpha():
             phones[index] += "0" if "1" in "".join(phones) else "1"
     return tuple(phones)
+
+
+def as_ipa(written: str) -> Tokens:
+    """The tokens of any other language."""
+    if not is_ipa(written):
+        return tuple(map(to_ipa, as_arpabet(written)))
+    tokens = split_phones(written)
+    if wrong := [t for t in tokens or [written] if Phone.of(t).letters not in LETTERS]:
+        raise UserError(f"'{wrong[0]}' in '{written}' is not a letter of the IPA.")
+    return tokens

@@ -3,7 +3,15 @@
 import re
 
 from fastspeech_spe.text.characters import SOFT_DOT
-from fastspeech_spe.text.numbers import cardinal, digits, fraction, ordinal, pair, plural, year
+from fastspeech_spe.text.english.numbers import (
+    cardinal,
+    digits,
+    fraction,
+    ordinal,
+    pair,
+    plural,
+    year,
+)
 from fastspeech_spe.text.rules import Match, Rules, any_of, follows, precedes, spell, table
 
 RULES = Rules()

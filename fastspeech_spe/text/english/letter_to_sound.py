@@ -15,7 +15,7 @@ import numpy as np
 from safetensors import safe_open
 
 from fastspeech_spe.files import bundled, check_version
-from fastspeech_spe.text.dictionary import Phones
+from fastspeech_spe.text.english.dictionary import Phones
 
 VERSION = 1
 WEIGHTS = "data/weights/letter-to-sound.safetensors"

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Container
 
-from fastspeech_spe.text import abbreviations, dates, quantities
 from fastspeech_spe.text.characters import LETTER, Translation, is_mark, tidy, unwrap
-from fastspeech_spe.text.dictionary import look_up
+from fastspeech_spe.text.english import abbreviations, dates, quantities
+from fastspeech_spe.text.english.dictionary import look_up
 from fastspeech_spe.text.markup import without_markup
 from fastspeech_spe.text.rules import Match, Rules, any_of, one_of, spell, table
 
@@ -137,7 +137,7 @@ def _rejoin(match: Match) -> str:
 
 
 def rewrite(text: str, keep: Container[str] = ()) -> str:
-    """`normalize` for tidied text. Marks stay, and so do the lower-case words in `keep`."""
+    """`normalize` for tidied text. Marks stay, and so do the words in `keep`."""
     if "-\n" in text:
         text = re.sub(r"\b([A-Za-z]{1,30})-\n *+([a-z]{1,30})\b", _rejoin, text)
     if not text.isascii():

@@ -4,10 +4,10 @@ import re
 from itertools import groupby
 
 from fastspeech_spe.text.characters import GIVEN, LETTER, SOFT_DOT
-from fastspeech_spe.text.dates import MONTHS
-from fastspeech_spe.text.dictionary import letter_names, look_up
-from fastspeech_spe.text.numbers import cardinal, ordinal, roman_value
-from fastspeech_spe.text.quantities import UNITS
+from fastspeech_spe.text.english.dates import MONTHS
+from fastspeech_spe.text.english.dictionary import letter_names, look_up
+from fastspeech_spe.text.english.numbers import cardinal, ordinal, roman_value
+from fastspeech_spe.text.english.quantities import UNITS
 from fastspeech_spe.text.rules import (
     Match,
     Rules,

@@ -1,0 +1,36 @@
+"""English's reading rules, behind the front end's interface."""
+
+import re
+from collections.abc import Container
+
+from fastspeech_spe.text.characters import split_words
+from fastspeech_spe.text.english.abbreviations import may_abbreviate
+from fastspeech_spe.text.english.normalization import rewrite
+from fastspeech_spe.text.reader import Reader
+from fastspeech_spe.text.rules import word_set
+from fastspeech_spe.tokens import GAP, Word
+
+_CONJUNCTIONS = word_set("""
+    and but or nor so yet because although though while whereas when where which who whom whose that
+    if unless until since as after before
+""")
+_PREPOSITIONS = word_set("to in on at by for from with without into through during about")
+_BINDING = _CONJUNCTIONS | _PREPOSITIONS | word_set("a an the of my his her its our their")
+
+
+class EnglishReader(Reader):
+    def split(self, text: str, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
+        return split_words(rewrite(text, lexicon))
+
+    def is_word(self, written: str) -> bool:
+        return bool(re.fullmatch("[A-Za-z]+(?:'[A-Za-z]+)*", written))
+
+    def may_go_on(self, word: str, following: str) -> bool:
+        return may_abbreviate(word)
+
+    def naturalness(self, word: Word, following: Word) -> int:
+        if word.after != GAP:
+            return super().naturalness(word, following)
+        if word.text in _BINDING:
+            return 0
+        return 1 + 2 * (following.text in _CONJUNCTIONS) + (following.text in _PREPOSITIONS)

@@ -1,0 +1,1 @@
+"""Other languages, through espeak-ng."""

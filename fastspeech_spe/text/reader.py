@@ -1,0 +1,28 @@
+"""A language's reading rules: from written text to the words that a person would say."""
+
+import unicodedata
+from collections.abc import Container
+
+from fastspeech_spe.text.characters import split_words, unwrap
+from fastspeech_spe.tokens import GAP, Word
+
+
+class Reader:
+    """The rules that hold in any script. A language overrides what it knows better."""
+
+    def split(self, text: str, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
+        """Each written word, with the marks after it. Words in `lexicon` stay as they are."""
+        return split_words(unwrap(unicodedata.normalize("NFKC", text)))
+
+    def is_word(self, written: str) -> bool:
+        """Whether `split` gives this as one word. If not, a lexicon's entry is found before it."""
+        parts = written.split("'")
+        return all(parts) and all(unicodedata.category(c)[0] in "LM" for c in "".join(parts))
+
+    def may_go_on(self, word: str, following: str) -> bool:
+        """Whether a sentence might go on past `word`, a dot, and the character `following`."""
+        return False
+
+    def naturalness(self, word: Word, following: Word) -> int:
+        """Of cutting a long sentence between two words, from 0 to 4."""
+        return 1 if word.after == GAP else 4
