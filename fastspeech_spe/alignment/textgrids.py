@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -16,7 +16,7 @@ from fastspeech_spe.alignment.chain import durations_from_starts, fits
 from fastspeech_spe.config import MEL
 from fastspeech_spe.corpus.finder import loose
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.files import write_bytes, write_json
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.phones import ARPABET
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.tokens import GAP, PAUSES, Word, token_sequence
@@ -24,7 +24,7 @@ from fastspeech_spe.tokens import GAP, PAUSES, Word, token_sequence
 if TYPE_CHECKING:
     from fastspeech_spe.prepare.clips import Entry
 
-WRITTEN = ".aligned.json"  # hashes of the files that we wrote, to tell them from corrected ones
+OLD_LEDGER = ".aligned.json"  # where release 0.1.0 kept the hashes of the TextGrids that it wrote
 SILENCES = ("", "sil", "sp", "pau", "<eps>", "<sil>", "<p:>")
 
 Interval = tuple[float, float, str]
@@ -32,25 +32,22 @@ Interval = tuple[float, float, str]
 
 def write_textgrids(store: Store, out: Path) -> None:
     """Write one for each clip. Refuses to replace a TextGrid that we did not write as it is."""
-    with tempfile.TemporaryDirectory() as work:
-        grids = {}
-        for clip in store.clips:
-            _textgrid(store, clip).save(f"{work}/grid", "long_textgrid", includeBlankSpaces=True)
-            grids[out / f"{clip.id}.TextGrid"] = Path(work, "grid").read_bytes()
-    ours = {hashlib.sha256(data).hexdigest() for data in grids.values()}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        ours.update(json.loads((out / WRITTEN).read_bytes())["sha256"])
-    for path in grids:
-        if path.parent != out:
-            raise UserError(f"The prepared corpus {store.folder} is damaged: an id is a path.")
-        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() not in ours:
-            raise UserError(
-                f"{path} was edited, or made by another program, and would be overwritten. "
-                "Move it, or choose another folder."
-            )
-    write_json(out / WRITTEN, {"version": 1, "sha256": sorted(ours)})
-    for path, data in grids.items():
-        write_bytes(path, data)
+    ours, paths = OutputFolder(out), [out / f"{clip.id}.TextGrid" for clip in store.clips]
+    if any(path.parent != out for path in paths):
+        raise UserError(f"The prepared corpus {store.folder} is damaged: an id is a path.")
+    ours.adopt(out / OLD_LEDGER, _in_old_ledger(out))
+    ours.check(paths)
+    for clip, path in zip(store.clips, paths, strict=True):
+        with ours.whole_file(path) as part:
+            _textgrid(store, clip).save(str(part), "long_textgrid", includeBlankSpaces=True)
+
+
+def _in_old_ledger(out: Path) -> Iterator[Path]:
+    with suppress(ValueError, KeyError, TypeError):
+        hashes = set(json.loads((out / OLD_LEDGER).read_bytes())["sha256"])
+        for path in out.glob("*.TextGrid"):
+            if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() in hashes:
+                yield path
 
 
 def _textgrid(store: Store, clip: Clip) -> textgrid.Textgrid:

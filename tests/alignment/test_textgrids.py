@@ -1,3 +1,6 @@
+import hashlib
+import json
+
 import numpy as np
 import pytest
 import soundfile
@@ -71,6 +74,21 @@ def test_a_corrected_textgrid_is_never_overwritten(corpus, tmp_path):
     with pytest.raises(UserError, match=r"a3\.TextGrid was edited"):
         align(corpus, tmp_path / "grids")
     assert (tmp_path / "grids/a3.TextGrid").read_text() == "corrected"
+
+
+def test_textgrids_that_an_earlier_release_wrote_are_still_ours(corpus, tmp_path):
+    grids, store = tmp_path / "grids", prepare(corpus, tmp_path / "store")
+    grids.mkdir()
+    ledger = {"version": 1, "sha256": [hashlib.sha256(b"as written").hexdigest()]}
+    (grids / ".aligned.json").write_text(json.dumps(ledger))
+    (grids / "a1.TextGrid").write_text("as written")
+    (grids / "a2.TextGrid").write_text("corrected")
+    with pytest.raises(UserError, match=r"a2\.TextGrid was edited"):
+        align(store.folder, grids)
+    assert (grids / "a1.TextGrid").read_text() == "as written"
+    (grids / "a2.TextGrid").unlink()
+    align(store.folder, grids)
+    assert tiers(grids / "a1.TextGrid")["phones"]
 
 
 def test_a_path_in_a_list_writes_nothing_outside_the_output(corpus, tmp_path):
