@@ -29,7 +29,7 @@ def test_a_new_phone_starts_from_its_nearest(corpus, tiny_run, tiny_config, tmp_
     store.inventory = [renamed.get(token, token) for token in store.inventory]
     info, model, _ = starting_point(store, tiny_config, parent)
     for old, new in renamed.items():
-        expected = parent.model.embedding.weight[parent.info.ids[old]]
+        expected = parent.voice.model.embedding.weight[parent.voice.info.ids[old]]
         assert torch.equal(model.embedding.weight[info.ids[new]], expected)
 
 
