@@ -22,9 +22,10 @@ PARTS = {
     "compiled": "compiling",
     "graphed": "the CUDA graph",
 }
-# A result may be off by so many times what rounding the weights does to it, plus so much of its
-# own size, plus so much of the whole gradient's, which covers tensors of a few numbers.
-ROUNDINGS, OF_ITSELF, OF_ALL = 5, 0.02, 0.002
+# A result may be off by so many times what rounding the weights does to it, plus a share of its
+# own size: a larger one for a gradient, whose terms mostly cancel.
+ROUNDINGS, OF_A_LOSS, OF_A_GRADIENT = 3, 0.02, 0.1
+FEW = 100  # numbers. A smaller gradient may be near zero by chance, and is allowed more
 
 
 def choose_path(task: Task, wanted: Hardware) -> None:
@@ -95,7 +96,7 @@ def _overflown(task: Task) -> list:
 
 def _allowed_errors(task: Task, expected: dict[str, Tensor], dtype: torch.dtype) -> Tensor:
     """Models differ widely in what rounding does to them: a sine of 16πx makes much of it."""
-    exact = {weight: weight.detach().clone() for weight in task.module.parameters()}
+    exact = {weight: weight.detach().clone() for b in task.blocks for weight in b.parameters()}
     for weight in exact:
         weight.data.copy_(weight.to(torch.float16 if dtype == torch.float32 else dtype))
     rounded = _errors(_results(task), expected)
@@ -103,8 +104,11 @@ def _allowed_errors(task: Task, expected: dict[str, Tensor], dtype: torch.dtype)
         weight.data.copy_(value)
     sizes = torch.stack([value.norm() for value in expected.values()])
     is_loss = sizes.new_tensor([name.endswith(" loss") for name in expected]).bool()
-    whole = torch.where(is_loss, sizes[is_loss].sum(), sizes[~is_loss].norm())
-    return ROUNDINGS * rounded + OF_ITSELF * sizes + OF_ALL * whole
+    is_small = sizes.new_tensor([value.numel() < FEW for value in expected.values()]).bool()
+    usual = sizes.where(~is_small, sizes.maximum(sizes[~is_loss].median()))
+    return (
+        ROUNDINGS * rounded + torch.where(is_loss, OF_A_LOSS * sizes, OF_A_GRADIENT * usual) + 1e-6
+    )
 
 
 def _errors(found: dict[str, Tensor], expected: dict[str, Tensor]) -> Tensor:
