@@ -18,7 +18,7 @@ from fastspeech_spe.outputs import check_outputs
 from fastspeech_spe.progress import note
 from fastspeech_spe.vocoders.excitation import Excitation
 from fastspeech_spe.voice.controls import Controls
-from fastspeech_spe.voice.onnx_engine import INPUTS, OUTPUTS, OnnxEngine
+from fastspeech_spe.voice.onnx_engine import INPUTS, OUTPUTS, OnnxEngine, sealed
 from fastspeech_spe.voice.torch_engine import TorchEngine
 from fastspeech_spe.voice.voice import voice_path
 from fastspeech_spe.weights import KEY, encode_header
@@ -75,7 +75,7 @@ def export(voice: str | Path | None, out: str | Path) -> float:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
     program.model.metadata_props[KEY] = encode_header(engine.info.header())
     with whole_file(Path(out)) as part:
-        part.write_bytes(program.model_proto.SerializeToString())
+        part.write_bytes(sealed(program.model_proto.SerializeToString()))
         difference = _difference(engine, OnnxEngine(part))
         if not difference <= TOLERANCE:
             raise UserError(

@@ -1,7 +1,10 @@
+import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import soundfile
@@ -82,6 +85,26 @@ def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monk
 
 
 def test_a_damaged_onnx_file_is_named(exported, tmp_path):
-    (tmp_path / "a.onnx").write_bytes(exported.read_bytes()[:9999])
-    with pytest.raises(UserError, match="damaged"):
-        Voice.load(tmp_path / "a.onnx")
+    sound = exported.read_bytes()
+    middle = len(sound) // 2
+    flipped = sound[:middle] + bytes([sound[middle] ^ 1]) + sound[middle + 1 :]
+    for data in (b"", sound[:9999], flipped):
+        (tmp_path / "a.onnx").write_bytes(data)
+        with pytest.raises(UserError, match="damaged"):
+            Voice.load(tmp_path / "a.onnx")
+
+
+@pytest.mark.parametrize("damage", ["none", "weights", "header"])
+def test_without_its_checksum_a_file_is_judged_by_what_it_says(exported, tmp_path, damage):
+    model = onnx.load(exported)
+    model.doc_string = "Saved anew by another tool."
+    assert [entry.key for entry in model.metadata_props][-1] == "checksum"
+    if damage == "weights":
+        largest = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+        largest.raw_data = b"\xff" * len(largest.raw_data)
+    if damage == "header":
+        model.metadata_props[-2].value = model.metadata_props[-2].value.replace("heard", "herd")
+    path = tmp_path / os.fsdecode(b"caf\xe9.onnx")
+    path.write_bytes(model.SerializeToString())
+    with nullcontext() if damage == "none" else pytest.raises(UserError, match="damaged"):
+        assert Voice.load(path).synthesize("Hello.").audio.max() > 0.05

@@ -1,10 +1,15 @@
 """Tokens → samples in ONNX Runtime, without torch."""
 
+import mmap
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError, needs_extra
 from fastspeech_spe.voice.controls import Controls
 from fastspeech_spe.voice.info import VoiceInfo
@@ -19,6 +24,23 @@ INPUTS = {
     "seed": np.int64,
 }
 OUTPUTS = ("audio", "mel", "durations")
+# The file's last bytes: a protobuf field (14) that adds one entry to the model's metadata. Its
+# value is the length and the CRC-32 of all that comes before it.
+SEAL, SEAL_DIGITS = b"\x72\x24\x0a\x08checksum\x12\x18", 24
+SOUND_MEL, SILENT = 50, 1e-6  # no voice's log-mel goes beyond ±50, or its peak below this
+
+
+def sealed(model: bytes) -> bytes:
+    return model + SEAL + b"%016x%08x" % (len(model), zlib.crc32(model))
+
+
+def _seal_is_broken(path: Path) -> bool:
+    """Not where release 0.1.0 wrote none, nor where a tool, such as a quantizer, saved it anew."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        size = len(data) - len(SEAL) - SEAL_DIGITS
+        if data[size:-8] != SEAL + b"%016x" % size:
+            return False
+        return data[-8:] != b"%08x" % zlib.crc32(memoryview(data)[:size])
 
 
 class OnnxEngine:
@@ -26,16 +48,40 @@ class OnnxEngine:
         with needs_extra("onnx"):
             import onnxruntime
 
-        options = onnxruntime.SessionOptions()
+        self.path, options = path, onnxruntime.SessionOptions()
         options.enable_mem_pattern = False  # it would keep a plan for each length of text
         options.log_severity_level = 4
-        try:
-            self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        with self._or_damaged():
+            if _seal_is_broken(path):
+                raise ValueError("its checksum is wrong")
+            # As bytes only where it must be: the session would keep them.
+            source = path if str(path).isprintable() else path.read_bytes()
+            self.session = onnxruntime.InferenceSession(
+                source, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
             header = self.session.get_modelmeta().custom_metadata_map[KEY]
-        except Exception as error:  # its errors have no base class of their own
-            raise UserError(f"{path} is damaged, or is not a voice that we exported.") from error
-        self.info = VoiceInfo.from_header(path, decode_header(path, header))
+            self.info = VoiceInfo.from_header(path, decode_header(path, header))
+            if not set(self.info.heard) <= set(self.info.inventory):
+                raise ValueError("it has heard a token that it lacks")
 
     def speak(self, tokens: list[int], controls: Controls) -> list[np.ndarray]:
         values = {"tokens": tokens, **asdict(controls)}
-        return self.session.run(OUTPUTS, {k: np.array(values[k], INPUTS[k]) for k in INPUTS})
+        inputs = {name: np.array(values[name], INPUTS[name]) for name in INPUTS}
+        with self._or_damaged():  # a file with no checksum shows its damage only now
+            audio, mel, durations = self.session.run(OUTPUTS, inputs)
+            if not (SILENT < abs(audio).max() <= 1 and abs(mel).max() < SOUND_MEL):  # or NaN
+                raise ValueError("it gives no speech")
+            if len(durations) != len(tokens) or len(audio) != durations.sum() * MEL.hop:
+                raise ValueError("its outputs disagree")
+        return [audio, mel, durations]
+
+    @contextmanager
+    def _or_damaged(self) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError, MemoryError):
+            raise
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own
+            raise UserError(
+                f"{self.path} is damaged, or is not a voice that we exported."
+            ) from error
