@@ -21,7 +21,7 @@ from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.prepare.opening import locate
 
 
-def repeat(corpus: Path, hours: float, folder: Path) -> int:
+def repeat(corpus: Path, hours: float, speakers: int, folder: Path) -> int:
     """Link the recordings into `folder` under new names, until they last `hours`."""
     clips = [(r, soundfile.info(r.path).duration) for r in list_corpus(corpus).recordings]
     (folder / "wavs").mkdir(parents=True)
@@ -30,7 +30,7 @@ def repeat(corpus: Path, hours: float, folder: Path) -> int:
         if left <= 0:
             break
         (folder / "wavs" / f"c{number}{recording.path.suffix}").symlink_to(recording.path)
-        lines.append(f"c{number}|{recording.text}\n")
+        lines.append(f"c{number}|p{number % speakers}|{recording.text}\n")
         left -= seconds
     (folder / "metadata.csv").write_text("".join(lines), encoding="utf-8")
     return len(lines)
@@ -51,12 +51,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", default="sample")
     parser.add_argument("--hours", type=float, nargs="+", default=[1.0])
+    parser.add_argument("--speakers", type=int, default=1, help="deal the clips among so many")
     parser.add_argument("--first-use", action="store_true", help="also time it with compiling")
     args = parser.parse_args()
     for hours in args.hours:
         with tempfile.TemporaryDirectory() as work:
             corpus, out = Path(work, "corpus"), Path(work, "out")
-            print(f"{hours:g} h, {repeat(locate(args.corpus), hours, corpus):,} clips")
+            print(
+                f"{hours:g} h, {repeat(locate(args.corpus), hours, args.speakers, corpus):,} clips"
+            )
             if args.first_use:
                 cache = f"{work}/numba"
                 print("  first use:", run(corpus, Path(work, "first"), NUMBA_CACHE_DIR=cache))

@@ -76,6 +76,7 @@ class DataConfig:
     language: str = setting("auto", role=SHARED)
     # A file of pronunciations that win over the dictionary's. What it says is part of the corpus.
     lexicon: str = setting("", role=SHARED | INCIDENTAL)
+    columns: str = setting("", role=SHARED | INCIDENTAL)  # of a list, such as "id,text,speaker"
 
     def __post_init__(self) -> None:
         language = self.language.lower().replace("_", "-")

@@ -1,6 +1,7 @@
 """`prepare` and `align`."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 
 from fastspeech_spe.cli.options import CORPUS_HELP, Commands, add_json, add_settings, print_result
@@ -30,8 +31,23 @@ def register(commands: Commands) -> None:
                 "--durations", type=Path, metavar="DIR", help="your own ID.TextGrid for each clip"
             )
         add_settings(parser)
+        add_columns(parser)
         add_json(parser)
         parser.set_defaults(run=run)
+
+
+def add_columns(parser: argparse.ArgumentParser) -> None:
+    """`--columns X` is short for `--set data.columns=X`."""
+    parser.add_argument(
+        "--columns",
+        action="append",
+        dest="set",
+        default=[],
+        type="data.columns={}".format,
+        metavar="NAMES",
+        help="what a list's columns are: id, text, spoken, speaker, split, and _ for any other; "
+        "such as id,text,speaker",
+    )
 
 
 def _data(args: argparse.Namespace) -> DataConfig:
@@ -42,7 +58,14 @@ def _prepare(args: argparse.Namespace) -> None:
     from fastspeech_spe.prepare import prepare
     from fastspeech_spe.prepare.report import describe
 
-    report = prepare(args.corpus, args.out, _data(args), args.splits, args.durations).report
+    # Only what was asked for, so that the rest stays as the folder was prepared with.
+    named = parse_overrides(args.set)
+    data = {
+        name: value
+        for name, value in asdict(_data(args)).items()
+        if f"data.{name}" in named or value != getattr(DataConfig(), name)
+    }
+    report = prepare(args.corpus, args.out, data, args.splits, args.durations).report
     print_result(args, report, f"{describe(report)}\nPrepared in {args.out}")
 
 

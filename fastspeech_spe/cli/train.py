@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastspeech_spe.cli import options
+from fastspeech_spe.cli.corpus import add_columns
 
 if TYPE_CHECKING:
     from fastspeech_spe.training.run import TrainResult
@@ -24,6 +25,7 @@ def register(commands: options.Commands) -> None:
         parser.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run folder")
         parser.add_argument("--seed", type=int)
         options.add_training(parser)
+        add_columns(parser)
         options.add_json(parser)
 
 

@@ -12,6 +12,7 @@ from urllib.request import Request, urlopen
 from fastspeech_spe import __version__
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import cache_folder, sole_writer
+from fastspeech_spe.outputs import LEDGER, OutputFolder
 from fastspeech_spe.progress import note, progress_bar
 
 CHUNK = 1 << 18
@@ -41,9 +42,12 @@ def download(name: str) -> Path:
     folder, archive = cache_folder() / name, ARCHIVES[name]
     if folder.is_dir():
         return folder
+    if folder.exists():
+        raise UserError(f"{folder} is a file, where the corpus would be unpacked. Move it.")
     work = cache_folder() / f"{name}.download"
     with sole_writer(work):
-        packed, unpacked = work / "archive", work / "unpacked"
+        packed, unpacked = work / "archive", work / ".unpacking"
+        OutputFolder(work).reserve(packed)
         _fetch(archive.url, packed)
         with packed.open("rb") as file:
             found = hashlib.file_digest(file, "sha256").hexdigest()
@@ -57,7 +61,9 @@ def download(name: str) -> Path:
         _unpack(packed, unpacked)
         inside = list(unpacked.iterdir())
         (inside[0] if len(inside) == 1 else unpacked).replace(folder)
-    shutil.rmtree(work, ignore_errors=True)
+        packed.unlink()
+    if {path.name for path in work.iterdir()} <= {LEDGER, ".lock", unpacked.name}:
+        shutil.rmtree(work, ignore_errors=True)
     return folder
 
 

@@ -4,12 +4,13 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from fastspeech_spe.audio.io import AUDIO_SUFFIXES
 
 DEPTH = 4  # folders searched below a corpus
-AUDIO_FOLDERS = ("wavs", "wav", "audio", "clips", ".")  # where an id alone is looked for first
+AUDIO_FOLDERS = ("wavs", "wav", "audio", "clips", "")  # where an id alone is looked for first
+MICROPHONE = re.compile(r"_mic[12]$")  # VCTK has each clip twice; the first is used
 
 
 def walk(root: Path) -> dict[Path, list[Path]]:
@@ -26,82 +27,64 @@ def walk(root: Path) -> dict[Path, list[Path]]:
     return files
 
 
-def is_audio(path: Path | PurePosixPath) -> bool:
+def is_audio(path: PurePath) -> bool:
     return path.suffix.lower() in AUDIO_SUFFIXES
 
 
-def written_path(name: str) -> PurePosixPath:
+def written(name: str) -> PurePosixPath:
     return PurePosixPath(name.strip().strip("\"'").replace("\\", "/"))
 
 
 def stem(name: str) -> str:
     """`a1` from `a1`, `a1.wav`, `wavs/a1.wav` or `wavs\\a1.wav`."""
-    path = written_path(name)
+    path = written(name)
     return unicodedata.normalize("NFC", path.stem if is_audio(path) else path.name)
 
 
 def loose(name: str) -> str:
     """What is left of a name after a case-blind disk, or a spreadsheet that drops zeros."""
-    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return name.lstrip("0") if name.isdigit() else name
+    name = MICROPHONE.sub("", " ".join(unicodedata.normalize("NFKC", name).casefold().split()))
+    return name.lstrip("0") or "0" if name.isdigit() else name
 
 
 class Finder:
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        self._folders: set[str] = set()  # the names of those that lead to audio
+        self.root, self._folders = root, set[str]()  # the names of those that lead to audio
+        self._files: dict[tuple[str, str], list[Path]] = defaultdict(list)  # by folder and stem
         for folder, paths in walk(root).items():
-            if any(map(is_audio, paths)):
-                self._folders.update(self._steps(folder))
+            steps = {loose(part) for part in folder.relative_to(root).parts}
             for path in filter(is_audio, paths):
-                self._by_stem[loose(path.stem)].append(path)
+                self._folders |= steps
+                for step in {"", *steps}:
+                    self._files[step, loose(path.stem)].append(path)
 
-    def _steps(self, folder: Path) -> list[str]:
-        return [loose(part) for part in folder.parts[len(self.root.parts) :]]
+    def knows(self, name: str) -> bool:
+        return ("", loose(stem(name))) in self._files or ("/" in name and bool(self.find(name)))
 
-    def is_recording(self, name: str) -> bool:
-        return bool(self.find(name))
+    def folders(self, name: str, speaker: str = "") -> set[str]:
+        """The folders here that a row names, in its path or else as its speaker."""
+        in_path = self._folders.intersection(map(loose, written(name).parts[:-1]))
+        return in_path or self._folders & {loose(speaker)}
 
     def find(self, name: str, speaker: str = "") -> list[Path]:
         """The file meant: none, one, or several that the name fits equally well."""
-        written, wanted = written_path(name), stem(name)
-        if not wanted or len(name) > 1000:
-            return []
-        found = self._by_stem.get(loose(wanted), [])
-        if len(written.parts) > 1:
-            # os.path's tests answer False for a name too long to exist; Path's raise.
-            homes = [self.root / home / written.parent for home in (".", "wavs", "..")]
-            if home := next(filter(os.path.isdir, homes), None):
-                names = [written.name] * is_audio(written) + [wanted + s for s in AUDIO_SUFFIXES]
-                if path := next(filter(os.path.isfile, (home / n for n in names)), None):
-                    return [Path(os.path.normpath(path))]
-                return [path for path in found if path.parent == home][:1]
-
-        if loose(speaker) in self._folders:  # never a namesake from another speaker's folder
-            found = [path for path in found if loose(speaker) in self._steps(path.parent)]
-
-        def merit(path: Path) -> tuple[bool, ...]:
-            folders = self._steps(path.parent)
-            place = "/".join(folders) or "."
-            return (
-                stem(path.name) == wanted,
-                loose(written.parent.name) in folders,  # a path from another machine
-                *(place == home for home in AUDIO_FOLDERS),
-            )
-
+        given, wanted = written(name), stem(name)
+        # os.path's tests answer False for a name too long to exist; Path's raise.
+        homes = (self.root / home / given.parent for home in (".", "wavs", "..", "../.."))
+        if len(given.parts) > 1 and (home := next(filter(os.path.isdir, homes), None)):
+            names = [given.name] * is_audio(given) + [wanted + s for s in AUDIO_SUFFIXES]
+            if path := next(filter(os.path.isfile, (home / n for n in names)), None):
+                return [Path(os.path.normpath(path))]
+        folders = self.folders(name, speaker) or {""}  # never a namesake from another speaker's
+        found = min((self._files.get((f, loose(wanted)), []) for f in sorted(folders)), key=len)
         if len(found) < 2:
             return found
-        best = max(map(merit, found))
-        found = [path for path in found if merit(path) == best]
-        if len({path.parent for path in found}) > 1:
-            return found
-        order = (written.suffix.lower(), *AUDIO_SUFFIXES)
-        return [min(found, key=lambda path: order.index(path.suffix.lower()))]
 
+        def rank(path: Path) -> tuple[bool, ...]:
+            place = "/".join(path.parts[len(self.root.parts) : -1]).lower()
+            return stem(path.name) == wanted, *(place == home for home in AUDIO_FOLDERS)
 
-def is_generic(folder: str) -> bool:
-    """Whether a folder's name says that it holds a part of a corpus, not a speaker."""
-    kinds = "wavs?|audio|clips?|train(ing)?|val(id|idation)?|dev|test|eval|session|chapter|ch|part"
-    kinds += "|batch|day|take|book|disc|cd|set|episode"
-    return bool(re.fullmatch(rf"({kinds})[\W_\d]*|\d{{4}}-\d\d-\d\d", folder.lower()))
+        best, order = max(map(rank, found)), (given.suffix.lower(), *AUDIO_SUFFIXES)
+        found = [path for path in found if rank(path) == best]
+        found.sort(key=lambda path: order.index(path.suffix.lower()))
+        return found if len({path.parent for path in found}) > 1 else found[:1]

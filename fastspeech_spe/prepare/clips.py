@@ -37,13 +37,15 @@ class Entry:
         return slice(self.first_frame, self.first_frame + self.n_frames)
 
 
-def analyse(recording: Recording, words: list[Word]) -> tuple[Entry, dict[str, np.ndarray]]:
+def extract_features(
+    recording: Recording, words: list[Word]
+) -> tuple[Entry, dict[str, np.ndarray]]:
     """The clip and its rows of the store's arrays. Raises `BadAudio` if it cannot be used."""
     original, rate = sound.decode(recording.path, LONGEST_FILE)
     if len(original) < SHORTEST * rate:
         raise sound.BadAudio(recording.path, f"is too short: {len(original)} samples")
-    height = float(original.max() - original.min()) / 2
-    if height < 10 ** (SILENT_DB / 20):
+    peak = float(original.max() - original.min()) / 2
+    if peak < 10 ** (SILENT_DB / 20):
         raise sound.BadAudio(recording.path, "is silent")
     samples = sound.resample(original, rate)
     span = sound.sound_span(samples)
@@ -58,10 +60,8 @@ def analyse(recording: Recording, words: list[Word]) -> tuple[Entry, dict[str, n
     entry = Entry(recording, words, span.start // MEL.hop, len(original) / rate, frames)
     if (share := _clipped_share(original)) > CLIPPED:
         entry.doubts.append(f"its audio is clipped: {share:.1%} of the samples")
-    if height < 10 ** (QUIET_DB / 20):
-        entry.doubts.append(
-            f"its audio is nearly silent: the peak is {20 * np.log10(height):.0f} dB"
-        )
+    if peak < 10 ** (QUIET_DB / 20):
+        entry.doubts.append(f"its audio is nearly silent: the peak is {20 * np.log10(peak):.0f} dB")
     if rate < LOWEST_RATE:
         entry.doubts.append(f"its audio has only {rate} samples a second, and will sound muffled")
     pcm = sound.to_pcm16(sound.peak_normalize(samples[span]))

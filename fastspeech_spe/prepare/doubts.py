@@ -1,41 +1,62 @@
-"""Which transcripts do not fit their audio. Each measure is relative to the speaker's median."""
+"""Which transcripts do not fit their audio. A clip is measured against its speaker's median."""
 
 from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
 
+from fastspeech_spe.config import MEL
 from fastspeech_spe.prepare.clips import Entry
 
 # The misfits above which a clip is doubtful, and wrong. With phones, right transcripts stay below
 # about 2 and those of other clips start near 2.7. With characters, the two meet near 1.6.
 THRESHOLDS = {"phones": (1.85, 2.3), "characters": (1.6, 1.9)}
 LEAST_MISFIT = 0.8  # nats; a model of a few clips fits each so well that ratios would be noise
-PACE = 2.5  # times faster or slower than usual, in tokens a second
+RATE_FACTOR = 2.5  # times faster or slower than the usual speaking rate
+# Tokens a second. Read English has 10 to 13 phones or 12 to 16 letters; a character may be a word.
+SPEAKING_RATES = {"phones": (4, 30), "characters": (1.5, 30)}
+FEW_WORDS = 150  # frames; a word or two, drawn out, is slow but right
 FEWEST = 8  # clips, for a speaker to be measured against their own
 
 
-def judge_fit(entries: list[Entry], token_kind: str) -> list[Entry]:
+def judge_corpus(entries: list[Entry], token_kind: str) -> str:
+    """Why the transcripts as a whole cannot be what is said; "" if they can.
+
+    No clip stands out then, since all fit equally badly.
+    """
+    if len(entries) > 2 and len({tuple(w.text for w in e.words) for e in entries}) == 1:
+        return "all the transcripts are alike"
+    frames, tokens = np.array([(entry.n_frames, _tokens(entry)) for entry in entries]).T
+    if np.median(frames) <= FEW_WORDS:
+        return ""
+    rate = np.median(tokens / frames) / MEL.frame_seconds
+    if not SPEAKING_RATES[token_kind][0] <= rate <= SPEAKING_RATES[token_kind][1]:
+        return f"the transcripts cannot fit their audio, at {rate:.1f} {token_kind} a second"
+    # Sentences of about one length correlate weakly too, but their speaking rates lie close.
+    spread = np.log(_relative(entries, _speaking_rate)).std()
+    varied = len(entries) >= 12 and np.log(frames).std() > 0.08 and spread > 0.12 + 1 / len(entries)
+    if varied and (not tokens.std() or np.corrcoef(np.log(frames), np.log(tokens))[0, 1] < 0.35):
+        return "long clips do not have long texts, as when a list's rows are mixed up"
+    return ""
+
+
+def judge_fit(entries: list[Entry], token_kind: str, unfit_corpus: str = "") -> list[Entry]:
     """Note the doubts on each entry, and return those that are fit to learn from."""
     doubtful, wrong = THRESHOLDS[token_kind]
     misfits = _relative(entries, lambda entry: max(entry.misfit, LEAST_MISFIT))
-    paces = _relative(entries, lambda entry: _spoken(entry) / entry.n_frames)
-    shifted, fit, unfit = _seem_shifted(entries), [], []
-    for entry, misfit, pace in zip(entries, misfits, paces, strict=True):
+    rates, fit, unfit = _relative(entries, _speaking_rate), [], []
+    for entry, misfit, rate in zip(entries, misfits, rates, strict=True):
         entry.misfit = misfit
-        if shifted:
-            entry.doubts.append("long clips do not have long texts: are the list's rows mixed up?")
-        # A word or two, drawn out, is slow but right.
-        hurried, sparse = pace > PACE, pace < 1 / PACE and entry.n_frames > 150
-        if hurried or sparse:
-            entry.doubts.append(
-                f"its text is far too {'long' if hurried else 'short'} for its audio"
-            )
+        if unfit_corpus:
+            entry.doubts.append(unfit_corpus)
+        fast, slow = rate > RATE_FACTOR, rate < 1 / RATE_FACTOR and entry.n_frames > FEW_WORDS
+        if fast or slow:
+            entry.doubts.append(f"its text is far too {'long' if fast else 'short'} for its audio")
         elif misfit > doubtful:
             entry.doubts.append(
                 f"its transcript fits the audio {misfit:.1f} times worse than usual"
             )
-        if hurried or sparse or misfit > wrong:
+        if fast or slow or misfit > wrong:
             unfit.append(entry)
         else:
             fit.append(entry)
@@ -44,18 +65,12 @@ def judge_fit(entries: list[Entry], token_kind: str) -> list[Entry]:
     return fit or entries
 
 
-def _seem_shifted(entries: list[Entry]) -> bool:
-    """Whether longer clips lack longer texts, as when a spreadsheet's column was sorted alone.
-
-    No clip stands out then, since all fit equally badly.
-    """
-    frames, tokens = np.log([(entry.n_frames, _spoken(entry)) for entry in entries]).T
-    varied = len(entries) >= 30 and min(frames.std(), tokens.std()) > 0.08
-    return bool(varied and np.corrcoef(frames, tokens)[0, 1] < 0.35)
-
-
-def _spoken(entry: Entry) -> int:
+def _tokens(entry: Entry) -> int:
     return sum(len(word.tokens) for word in entry.words)
+
+
+def _speaking_rate(entry: Entry) -> float:
+    return _tokens(entry) / entry.n_frames
 
 
 def _relative(entries: list[Entry], measure: Callable[[Entry], float]) -> list[float]:

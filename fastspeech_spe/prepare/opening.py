@@ -1,87 +1,122 @@
 """From what a user names as a corpus to a store that is up to date."""
 
-import hashlib
-import json
+import re
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from fastspeech_spe.config import DataConfig
+from fastspeech_spe.corpus.columns import declared
 from fastspeech_spe.corpus.downloads import ARCHIVES, download
 from fastspeech_spe.corpus.listing import Listing, list_corpus
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import bundled
-from fastspeech_spe.prepare.report import summary
-from fastspeech_spe.prepare.request import Request
+from fastspeech_spe.prepare.report import how_read, summary
+from fastspeech_spe.prepare.request import (
+    DEFAULTS,
+    PATHS,
+    Request,
+    audio_digests,
+    file_digest,
+    holds_corpus,
+    is_prepared,
+    lost_clips,
+    provenance,
+    staleness,
+)
+from fastspeech_spe.prepare.resuming import check_same_corpus, find_store
 from fastspeech_spe.progress import note
 from fastspeech_spe.store import Store, is_store
 
-DEFAULTS = DataConfig()
+Lexicons = Mapping[str, Mapping[str, list[str]]]  # by language: {info.language: info.lexicon}
 
 
 def prepare(
     corpus: str | Path,
     out: str | Path,
-    data: DataConfig = DEFAULTS,
+    data: DataConfig | Mapping[str, str] | None = None,
     splits: str | Path | None = None,
     durations: str | Path | None = None,
-    fingerprint: str | None = None,
+    lexicons: Lexicons | None = None,
 ) -> Store:
     """Prepare `corpus` into `out`, unless what is there was made from the very same input.
 
-    `splits` is a folder with lists of ids, and `durations` one with TextGrids. With
-    `fingerprint`, a corpus that comes out as any other is refused, and `out` stays as it is.
+    `data` is the `data` settings, or some of them by name. `splits` is a folder with lists of ids,
+    and `durations` one with TextGrids. `lexicons` lie beneath `data.lexicon`.
+    What is not given stays as `corpus`, or `out` from the same recordings, was prepared with.
     """
-    source = locate(corpus)
-    if _is_prepared(source):
-        store = Store(source)
-        earlier = Request(**store.source["request"])
-        if _original(store) is None:
-            raise UserError(
-                f"{source} is already prepared, and its recordings are no longer in "
-                f"{earlier.corpus}. Use it as it is, or name the recordings."
-            )
-        source = Path(earlier.corpus)
-        splits, durations = splits or earlier.splits, durations or earlier.durations
-    for name, folder in (("splits", splits), ("durations", durations)):
-        if folder and not Path(folder).is_dir():
-            raise UserError(f"--{name} must name a folder, and {folder} is not one.")
-    if data.lexicon and not Path(data.lexicon).is_file():
-        raise UserError(f"Setting 'data.lexicon' must name a file, and {data.lexicon} is not one.")
-    paths = [
-        str(Path(path).absolute()) if path else "" for path in (data.lexicon, splits, durations)
-    ]
-    request = Request(str(source.absolute()), data.tokens, data.language, *paths)
-    listing = list_corpus(source)
-    return _up_to_date(request, listing, _signature(request, listing), Path(out), fingerprint)
+    source, out = locate(corpus), Path(out)
+    earlier = Request.of(source) or Request(str(source.absolute()))
+    if is_prepared(source) and not Path(earlier.corpus).exists():
+        raise UserError(
+            f"{source} is already prepared, and its recordings are no longer in "
+            f"{earlier.corpus}. Use it as it is, or name the recordings."
+        )
+    there = None if is_store(source) else Request.of(out)
+    if there and Path(there.corpus).resolve() == source.resolve():
+        earlier = there
+    given = {"splits": splits, "durations": durations}
+    given = {name: value for name, value in given.items() if value}
+    request = earlier.changed(data or {}).changed(given).over(lexicons or {})
+    fresh = asdict(Request(request.corpus).changed(data or {}).changed(given))
+    kept = {k: v for k, v in asdict(request).items() if v != fresh[k] and k != "inherited"}
+    if kept:
+        listed = ", ".join(f"{PATHS.get(k, f'data.{k}')} {v}" for k, v in kept.items())
+        note(f"Keeping what it was prepared with before: {listed}")
+    listing = _listed(request)
+    return _up_to_date(request, listing, provenance(request, listing), out)
 
 
 def open_corpus(
-    corpus: str | Path, work: Path, data: DataConfig = DEFAULTS, fingerprint: str | None = None
+    corpus: str | Path,
+    work: Path,
+    data: DataConfig = DEFAULTS,
+    fingerprint: str | None = None,
+    lexicons: Lexicons | None = None,
+    kept: Path | None = None,
 ) -> Store:
     """Open a prepared folder, or prepare anything else into `work` unless it is already there.
 
-    A prepared folder whose recordings are still at hand, and have changed, is not used: they are
-    prepared afresh into `work`. `fingerprint` guards `work`, as in `prepare`.
+    A prepared folder that is out of date is not used while its recordings are at hand: they are
+    prepared afresh into `work`. Of `lexicons`, the corpus's language's lies beneath `data.lexicon`.
+
+    `fingerprint` is that of the store on which a run began, in `work` or in `kept`. That store is
+    then used as it is, and another corpus is refused.
     """
-    source = locate(corpus)
-    if not _is_prepared(source):
-        return _announced(prepare(source, work, data, fingerprint=fingerprint))
-    store = Store(source)
-    _check_settings(store, data)
-    request = Request(**store.source["request"])
-    if (listing := _original(store)) is None:
+    source, work = locate(corpus), Path(work)
+    store = find_store(fingerprint, source, kept, work) if fingerprint else None
+    if store:  # a run names the lexicon that it began with, which may be gone
+        _check_settings(store, data if Path(data.lexicon).is_file() else replace(data, lexicon=""))
+        check_same_corpus(store, source, data.columns, work.parent)
         return store
-    try:
-        signature = _signature(request, listing)
-    except OSError:  # its lexicon, splits or TextGrids are gone
+    if is_store(source):
+        try:
+            store = Store(source)
+            _check_settings(store, data)
+        except UserError:
+            if is_prepared(source):
+                raise
+            store = None  # its recordings lie beside it
+    request = Request.of(source) or Request(str(source.absolute()))
+    if store:  # its settings say no less than `data` does
+        request = request.changed({k: v for k in ("lexicon", "columns") if (v := getattr(data, k))})
+    else:
+        request = request.changed(data)
+    request = request.over(lexicons or {})
+    if not store:
+        listing = _listed(request)
+        made = provenance(request, listing)
+    elif changed := _if_out_of_date(store, request):
+        listing, made = changed
+    else:
         return store
-    if signature == store.source["signature"]:
-        return store
-    note(f"{source} is out of date: {request.corpus} has changed. Using it as it is now.")
-    return _announced(_up_to_date(request, listing, signature, work, fingerprint))
+    del store  # Windows cannot replace a file that is mapped, and `work` may be this folder
+    store = _up_to_date(request, listing, made, work, fingerprint)
+    note(summary(store.report))
+    return store
 
 
 def align(corpus: str | Path, out: str | Path, data: DataConfig = DEFAULTS) -> dict:
@@ -92,10 +127,18 @@ def align(corpus: str | Path, out: str | Path, data: DataConfig = DEFAULTS) -> d
         raise UserError(f"{out} is a file. Name a folder for the TextGrids.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
         source = locate(corpus)
-        make = open_corpus if _is_prepared(source) else prepare
-        store = make(source, Path(work), data)
+        store = (open_corpus if is_store(source) else prepare)(source, Path(work), data)
         write_textgrids(store, Path(out))
-        return store.report
+        report = store.report
+        del store  # Windows cannot delete a file that is mapped
+    return report
+
+
+def check_trainable(store: Store) -> None:
+    """Refuse a corpus whose transcripts, as a whole, are not what its recordings say."""
+    if reason := store.report.get("unfit"):
+        lines = [f"No voice can learn from this corpus: {reason}.", *how_read(store.report)]
+        raise UserError("\n".join([*lines, "Mend the transcripts, or name them with --columns."]))
 
 
 def locate(corpus: str | Path) -> Path:
@@ -104,7 +147,7 @@ def locate(corpus: str | Path) -> Path:
     if not name:
         raise UserError("The corpus's name is empty.")
     # `train ljspeech --out ljspeech` makes a folder of that name, which is not the corpus.
-    if name in ("sample", *ARCHIVES) and not (is_store(path) or _holds_corpus(path)):
+    if name in ("sample", *ARCHIVES) and not (is_store(path) or holds_corpus(path)):
         return bundled("data/sample") if name == "sample" else download(name)
     if not path.exists():
         raise UserError(
@@ -114,25 +157,47 @@ def locate(corpus: str | Path) -> Path:
     return path
 
 
-def _original(store: Store) -> Listing | None:
-    """The recordings that `store` was made from, unless they are gone or are others now."""
+def _listed(request: Request) -> Listing:
+    if request.columns:
+        declared(request.columns)  # also where no list is read
+    return list_corpus(Path(request.corpus), request.columns)
+
+
+def _if_out_of_date(store: Store, request: Request) -> tuple[Listing, dict[str, Any]] | None:
+    """What to prepare in place of `store`; None to use it. Says which, unless it is up to date."""
+    unheard = _unheard(store, request.inherited.get(store.language, {}))
+    lacking = f"it lacks the voice's way to say '{unheard[0]}'" if unheard else ""
     try:
-        listing = list_corpus(Path(store.source["request"]["corpus"]))
-    except (UserError, OSError):
+        listing = _listed(request)
+        if not {clip.id for clip in store.clips} & {r.id for r in listing.recordings}:
+            raise UserError(f"{request.corpus} holds none of its clips now.")
+    except (UserError, OSError) as error:
+        gone = not Path(request.corpus).exists()
+        why = f"{request.corpus} is not there." if gone else str(error).split("\n")[0]
+        note(f"Using {store.folder} as it is{lacking and f', although {lacking}'}: {why}")
         return None
-    kept = {clip.id for clip in store.clips} & {recording.id for recording in listing.recordings}
-    return listing if 2 * len(kept) >= len(store.clips) else None
+    try:
+        made = provenance(request, listing)
+    except UserError as error:  # its lexicon, splits or TextGrids are gone
+        if lost_clips(store, listing, audio_digests(listing)):
+            raise UserError(
+                f"{store.folder} is out of date, and cannot be made again: {error}"
+            ) from None
+        note(f"Using {store.folder} as it is, since it cannot be made again: {error}")
+        return None
+    if not (reason := staleness(store, made) or lacking):
+        return None
+    note(f"{store.folder} is out of date: {reason}. Preparing the recordings as they are now.")
+    return listing, made
 
 
-def _holds_corpus(path: Path) -> bool:
-    with suppress(UserError):
-        return path.exists() and bool(list_corpus(path))
-    return any(path.glob("metadata.*"))
-
-
-def _is_prepared(path: Path) -> bool:
-    """A corpus that was prepared into its own folder still counts as recordings."""
-    return is_store(path) and not _holds_corpus(path)
+def _unheard(store: Store, entries: Mapping[str, list[str]]) -> list[str]:
+    """The entries that `store` was prepared without, and whose words its transcripts have."""
+    if not (new := [entry for entry in entries if entry not in store.lexicon]):
+        return []
+    text = " ".join(word for clip in store.clips for word in (clip.text, *clip.words))
+    words = set(re.findall(r"\w+", text.casefold()))
+    return [entry for entry in new if words.issuperset(re.findall(r"\w+", entry.casefold()))]
 
 
 def _check_settings(store: Store, data: DataConfig) -> None:
@@ -142,7 +207,7 @@ def _check_settings(store: Store, data: DataConfig) -> None:
         conflicts.append(f"data.tokens={store.token_kind}, not {data.tokens}")
     if data.language not in (store.language, "auto"):
         conflicts.append(f"data.language={store.language}, not {data.language}")
-    if data.lexicon and _digest(Path(data.lexicon)) != store.source["lexicon"]:
+    if data.lexicon and file_digest(Path(data.lexicon)) != store.source["lexicon"]:
         conflicts.append(f"another data.lexicon than {data.lexicon}")
     if conflicts:
         raise UserError(
@@ -152,52 +217,14 @@ def _check_settings(store: Store, data: DataConfig) -> None:
 
 
 def _up_to_date(
-    request: Request, listing: Listing, signature: str, out: Path, fingerprint: str | None
+    request: Request, listing: Listing, made: dict, out: Path, fingerprint: str | None = None
 ) -> Store:
     with suppress(UserError):  # nothing is there, or it is damaged
         store = Store(out)
-        if store.source["signature"] == signature:
+        if not staleness(store, made) and store.source["request"] == made["request"]:
             return store
+        del store  # Windows cannot replace a file that is mapped
     from fastspeech_spe.prepare.build import build
 
-    lexicon = _digest(Path(request.lexicon)) if request.lexicon else ""
-    source = {"request": asdict(request), "signature": signature, "lexicon": lexicon}
-    build(request, listing, out, source, fingerprint)
+    build(request, listing, out, made, fingerprint)
     return Store(out)
-
-
-def _announced(store: Store) -> Store:
-    note(summary(store.report))
-    return store
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _signature(request: Request, listing: Listing) -> str:
-    """A hash of everything that preparing reads: of content, as times and sizes can deceive."""
-
-    def digest(path: Path) -> str:
-        try:
-            return _digest(path)
-        except OSError:  # `build` names it
-            return ""
-
-    extras = [Path(request.lexicon)] if request.lexicon else []
-    for folder, pattern in ((request.splits, "*"), (request.durations, "**/*.[Tt]ext[Gg]rid")):
-        if folder:
-            extras += sorted(path for path in Path(folder).glob(pattern) if path.is_file())
-            if not Path(folder).is_dir():
-                raise FileNotFoundError(folder)
-    with ThreadPoolExecutor(4) as pool:
-        sounds = list(pool.map(digest, (recording.path for recording in listing.recordings)))
-    parts = [
-        asdict(replace(request, corpus="", lexicon="", splits="", durations="")),
-        [(path.name, _digest(path)) for path in extras],
-        [(r.id, r.text, r.speaker, r.place) for r in listing.recordings],
-        sounds,
-        listing.skipped,
-    ]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -15,6 +15,7 @@ import numpy as np
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import sole_writer, write_json
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.store.reader import ARRAYS, BUILDING, INDEX, VERSION, is_store, read_samples
 
 FILES = (*(f"{name}.bin" for name in ARRAYS), INDEX)
@@ -50,14 +51,10 @@ class StoreWriter:
 @contextmanager
 def store_writer(folder: Path) -> Iterator[StoreWriter]:
     """Yield a writer. Its store replaces the one in `folder` only once it is finished."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file. Name a folder for the prepared corpus.")
-    taken = [name for name in FILES if (folder / name).exists()]
-    if taken and not is_store(folder):
-        raise UserError(
-            f"{folder / taken[0]} is not part of a prepared corpus, and would be overwritten. "
-            "Choose another folder."
-        )
+    ours, paths = OutputFolder(folder), [folder / name for name in FILES]
+    if is_store(folder):
+        ours.adopt(next(filter(Path.is_file, reversed(paths)), paths[-1]), paths)
+    ours.check(paths)
     with sole_writer(folder):
         building = folder / BUILDING
         shutil.rmtree(building, ignore_errors=True)  # what a killed run left
@@ -67,13 +64,35 @@ def store_writer(folder: Path) -> Iterator[StoreWriter]:
             for name in FILES:
                 with (building / name).open("rb+") as file:
                     os.fsync(file.fileno())
-        except BaseException as error:
+            OutputFolder(folder).reserve(*paths)
+            _swap(building, folder)
+        except OSError as error:
+            if error.filename:
+                raise
+            raise UserError(f"Cannot write {folder}: {error.strerror or error}.") from error
+        finally:
             shutil.rmtree(building, ignore_errors=True)
-            if isinstance(error, OSError) and not error.filename:
-                raise UserError(f"Cannot write {folder}: {error.strerror or error}.") from error
-            raise
-        # The index goes first and comes back last: a mix of two stores never opens.
-        (folder / INDEX).unlink(missing_ok=True)
-        for name in FILES:
-            (building / name).replace(folder / name)
-        building.rmdir()
+
+
+def _swap(building: Path, folder: Path) -> None:
+    """The index goes first and comes back last, so a mix of two stores never opens.
+
+    Windows moves no file that is mapped. So the old files are first moved aside, and can return.
+    """
+    moves = [(folder / name, building / f"{name}.old") for name in reversed(FILES)]
+    moves = [move for move in moves if move[0].exists()]
+    moves += [(building / name, folder / name) for name in FILES]
+    done = []
+    try:
+        for source, target in moves:
+            source.replace(target)
+            done.append((source, target))
+    except BaseException as error:
+        for source, target in reversed(done):
+            target.replace(source)
+        if isinstance(error, PermissionError):
+            raise UserError(
+                f"The prepared corpus in {folder} is in use, and stays as it was. End the "
+                "training or the program that has it open, or choose another folder."
+            ) from error
+        raise

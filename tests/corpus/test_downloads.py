@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+import shutil
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pytest
 
@@ -78,10 +80,20 @@ def test_a_broken_download_goes_on_or_starts_again(server, tmp_path, ranges):
     assert server.starts[-1] == 5000 * ranges
 
 
-def test_a_run_killed_while_unpacking_starts_cleanly(server, tmp_path):
-    (tmp_path / "cache/ljspeech.download/unpacked/half").mkdir(parents=True)
-    (tmp_path / "cache/ljspeech.download/archive").write_bytes(server.data)
+def test_a_run_killed_while_unpacking_starts_cleanly(server, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "copyfileobj", Mock(side_effect=KeyboardInterrupt))
+        downloads.download("ljspeech")
     assert {path.name for path in downloads.download("ljspeech").iterdir()} == {"etc", "wav"}
+
+
+def test_a_users_files_in_the_cache_are_kept(server, tmp_path):
+    (work := tmp_path / "cache/ljspeech.download").mkdir(parents=True)
+    (work / "archive").write_text("mine")
+    with pytest.raises(UserError, match="would be overwritten"):
+        downloads.download("ljspeech")
+    (work / "archive").rename(work / "moved")
+    assert downloads.download("ljspeech").is_dir() and (work / "moved").read_text() == "mine"
 
 
 def test_a_wrong_checksum_is_refused_and_not_kept(server):

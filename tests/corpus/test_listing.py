@@ -1,5 +1,3 @@
-"""Listing reads no audio, so empty files stand for the recordings."""
-
 import csv
 import io
 import json
@@ -10,30 +8,13 @@ import pytest
 from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.errors import UserError
 
+from .folders import listed, make, speakers, texts
+
 TEXTS = {"a1": 'He said, "come in.', "a2": "Café; or tea, then.", "a3": 'Plain "words" here'}
 CLEAN = "".join(f"{name}|{text}\n" for name, text in TEXTS.items())
 
 
-def make(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder
-
-
-def listed(folder, content, name="metadata.csv"):
-    return list_corpus(make(folder, {name: content} | {f"wavs/{i}.wav": "" for i in TEXTS}))
-
-
-def texts(listing):
-    return {recording.id: recording.text for recording in listing.recordings}
-
-
-def speakers(listing):
-    return {recording.id: recording.speaker for recording in listing.recordings}
-
-
-def each(form):
+def lines(form):
     return "".join(form.format(name, text) + "\n" for name, text in TEXTS.items())
 
 
@@ -47,18 +28,18 @@ FORMS = {
     "clean": CLEAN,
     "mark, CRLF, blanks": "\ufeff\r\n" + CLEAN.replace("\n", "\r\n\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
-    "spaces": each(" {} | {} "),
-    "third column": each("{}|written 1 way|{}"),
-    "empty third column": each("{}|{}|"),
-    "suffix": each("{}.wav|{}"),
-    "converted since": each("{}.mp3|{}"),
-    "path": each("wavs/{}.wav|{}"),
-    "backslash": each("wavs\\{}.wav|{}"),
-    "another machine": each("C:\\Users\\me\\data\\{}.WAV|{}"),
+    "spaces": lines(" {} | {} "),
+    "third column": lines("{}|written 1 way|{}"),
+    "empty third column": lines("{}|{}|"),
+    "suffix": lines("{}.wav|{}"),
+    "converted since": lines("{}.mp3|{}"),
+    "path": lines("wavs/{}.wav|{}"),
+    "backslash": lines("wavs\\{}.wav|{}"),
+    "another machine": lines("C:\\Users\\me\\data\\{}.WAV|{}"),
     "upper case": CLEAN.replace("a1", "A1"),
     "decomposed": CLEAN.replace("é", "e\u0301"),
-    "speaker first": each("{}|ann|{}"),
-    "speaker last": each("{}|{}|0"),
+    "speaker first": lines("{}|ann|{}"),
+    "speaker last": lines("{}|{}|0"),
     "duration last": CLEAN.replace("\n", "|1.25\n", 1).replace("here\n", "here|3.5\n"),
     "comment": "# made on Monday\n" + CLEAN,
     "title": "My corpus\n" + CLEAN,
@@ -70,12 +51,23 @@ FORMS = {
     "title and header": sheet(",", ["Transcripts, take two", ""], ["", ""], ["File Name", "Text"]),
     "sep line": "sep=;\n" + sheet(";", ["file", "Satz"]),
     "line break in a cell": sheet(",").replace("or tea", "or\ntea"),
-    "typed commas": each("{},{}"),
-    "typed commas, header": "file,text\n" + each("{}, {}"),
-    "columns moved": "line\ttext\tnotes\taudio\n" + each("7\t{1}\tchecked by ear\t{0}.wav"),
-    "normalized column": "id|normalized_text|text\n" + each("{}|{}|as written"),
-    "Kaldi": each("{} {}"),
-    "Festival": each('( {} "{}" )'),
+    "typed commas": lines("{},{}"),
+    "typed commas, header": "file,text\n" + lines("{}, {}"),
+    "columns moved": "line\ttext\tnotes\taudio\n" + lines("7\t{1}\tchecked by ear\t{0}.wav"),
+    "normalized column": "id|normalized_text|text\n" + lines("{}|{}|as written"),
+    "padded and quoted": lines("{}, {}, ann")
+    .replace(', He said, "come in.', ', "He said, ""come in."')
+    .replace("Café; or tea, then.", '"Café; or tea, then."'),
+    "phonemes last": lines("{}|{}|hiː sˈɛd"),
+    "phoneme ids last": lines("{}|{}|0 14 3 27 5"),
+    "ARPAbet between": lines("{}|ann|{{HH IY1 S EH1 D}}|{}"),
+    "row numbers first": "".join(f"{i}|{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "typed commas, a duration": "id,text,duration\n" + lines("{},{},1.5"),
+    "unknown headings": "id|context|spoken by|text|spoken_language|normalized\n"
+    + lines("{}|Said at the door.|Ann|{}|English|yes"),
+    "where a clip was cut": "file|text|source|start|end\n" + lines("{}|{}|a3.wav|1|2"),
+    "Kaldi": lines("{} {}"),
+    "Festival": lines('( {} "{}" )'),
     "JSON lines": "\n".join(json.dumps({"audio_filepath": n, "text": t}) for n, t in TEXTS.items()),
     "JSON": json.dumps([{"id": n, "text": t} for n, t in TEXTS.items()], indent=1),
 }

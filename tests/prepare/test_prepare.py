@@ -17,6 +17,7 @@ from fastspeech_spe.prepare import open_corpus, prepare
 from fastspeech_spe.prepare.opening import locate
 from fastspeech_spe.store import SPLITS, Store
 from fastspeech_spe.tokens import PAUSES
+from fastspeech_spe.training.run import train
 
 
 def rows(corpus):
@@ -89,13 +90,64 @@ def test_swapped_transcripts_are_flagged_and_set_aside(tmp_path, capsys):
     assert all(part in shown for part in ("40 clips", "2 set aside", "39 phones", f"{first}: its"))
 
 
-def test_a_list_with_every_row_shifted_is_flagged(tmp_path):
-    texts = dict(list(rows(bundled("data/sample")).items())[:32])
+@pytest.mark.parametrize(
+    ("count", "wrong", "reason"),
+    [
+        (32, lambda texts: texts[::-1], "mixed up"),
+        (4, lambda texts: texts[:1] * 4, "alike"),
+        (4, lambda _: ["Ann Lee", "Bob Day", "Ann Lee", "Eve Roe"], "cannot fit"),
+    ],
+)
+def test_transcripts_that_are_wrong_as_a_whole_stop_training(
+    tiny_config, tmp_path, count, wrong, reason
+):
+    texts = dict(list(rows(bundled("data/sample")).items())[:count])
     ranked = sorted(texts, key=lambda name: len(texts[name]))
-    shutil.copytree(bundled("data/sample/wavs"), tmp_path / "wavs")
-    save(tmp_path, dict(zip(ranked, [texts[name] for name in ranked[::-1]], strict=True)))
-    flagged = prepare(tmp_path, tmp_path / "out").report["flagged"]
-    assert len(flagged) > 25 and "mixed up" in flagged[0]["reason"]
+    (tmp_path / "wavs").symlink_to(bundled("data/sample/wavs"))
+    save(tmp_path, dict(zip(ranked, wrong([texts[name] for name in ranked]), strict=True)))
+    store = prepare(tmp_path, tmp_path / "out")
+    assert [reason in clip["reason"] for clip in store.report["flagged"]] == [True] * count
+    with pytest.raises(UserError, match=f"(?s){reason}.*Read metadata.csv as id,text"):
+        train(store, tmp_path / "run", tiny_config)
+    assert not list(tmp_path.glob("run/*.pt"))
+
+
+def test_the_report_begins_with_how_the_list_was_read(corpus, tmp_path, capsys):
+    texts, command = rows(corpus), ["prepare", str(corpus), "--out", str(tmp_path / "out")]
+    save(corpus, {name: f"{text}|en|ann" for name, text in texts.items()})
+    assert main(command) == 1
+    assert "--columns id,text,_,speaker" in capsys.readouterr().err
+    assert main([*command, "--columns", "id,text,_,speaker"]) == 0
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "Read metadata.csv as id,text,_,speaker",
+        f"  metadata.csv, line 1: id a1, speaker ann, text: {texts['a1']}",
+    ]
+    assert open_corpus(tmp_path / "out", tmp_path / "work").folder == tmp_path / "out"
+
+
+def test_a_split_column_decides_and_capitals_are_read_as_words(corpus, tmp_path):
+    splits = ["test", "test", "val", "train", "train", ""]
+    lines = [
+        f"{n}|WHO {t.upper()}|{s}" for (n, t), s in zip(rows(corpus).items(), splits, strict=True)
+    ]
+    (corpus / "metadata.csv").write_text("\n".join(["file|text|split", *lines]))
+    clips = prepare(corpus, tmp_path / "out").clips
+    assert [clip.split for clip in clips] == ["test", "test", "validation", *["train"] * 3]
+    assert {clip.words[0] for clip in clips} == {"who"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other disks take only Unicode names")
+def test_names_that_are_not_utf8(corpus, tmp_path, capsys):
+    root = tmp_path / os.fsdecode(b"donn\xe9es")
+    for number, (name, text) in enumerate(rows(corpus).items()):
+        path = root / os.fsdecode(b"Jos\xe9" if number % 2 else b"ann") / f"caf\udce9{name}.ogg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(corpus / f"wavs/{name}.ogg", path)
+        path.with_suffix(".txt").write_text(text, "utf-8")
+    assert main(["prepare", str(root), "--out", str(root / "out"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["utterances"] == 6
+    assert open_corpus(root / "out", tmp_path / "work").speakers == ["Jos\ufffd", "ann"]
+    assert capsys.readouterr().err == ""
 
 
 def test_the_fingerprint_depends_on_content_alone(corpus, tmp_path):
