@@ -22,10 +22,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import av
 import httpx
 import numpy as np
 import psutil
-import soundfile
 
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.server.formats import FORMATS, RATE
@@ -82,10 +82,14 @@ def ask(http: httpx.Client, request: dict[str, Any]) -> Answer:
         first_byte = time.perf_counter() - began
         data += b"".join(chunks)
     last_byte, name = time.perf_counter() - began, request["response_format"]
-    speech = len(data) / 2 / RATE if name == "pcm" else soundfile.info(io.BytesIO(data)).duration
-    if name == "opus":  # each Ogg stream has a random number, so compare what it holds
-        data = soundfile.read(io.BytesIO(data), dtype="int16")[0].tobytes()
+    speech = len(data) / 2 / RATE if name == "pcm" else duration(data)
     return Answer(request, hashlib.sha256(data).hexdigest(), speech, first_byte, last_byte)
+
+
+def duration(data: bytes) -> float:
+    """From the packets, since a stream's header does not say."""
+    with av.open(io.BytesIO(data)) as file:
+        return float(sum((p.duration or 0) * p.time_base for p in file.demux(audio=0)))
 
 
 def client(http: httpx.Client, alone: list[Answer], end: float) -> tuple[list[Answer], int, int]:
@@ -95,7 +99,7 @@ def client(http: httpx.Client, alone: list[Answer], end: float) -> tuple[list[An
         try:
             answers.append(ask(http, expected.request))
             wrong += answers[-1].digest != expected.digest
-        except (httpx.HTTPError, soundfile.LibsndfileError) as error:
+        except (httpx.HTTPError, av.FFmpegError) as error:
             errors += 1
             print(repr(error), file=sys.stderr)
             time.sleep(0.5)

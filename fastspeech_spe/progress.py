@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def _bars() -> "Progress":
 @contextmanager
 def progress_bar(title: str, total: float, start: float = 0) -> Iterator[Callable[..., None]]:
     """Yield `update(done, detail="")`, which shows the share done and the time left. Bars nest."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr.isatty() and find_spec("rich")):  # the install without torch lacks it
         yield _log_lines(title, total, start)
         return
     bars = _bars()

@@ -191,7 +191,10 @@ def resampled(write: Write, rate: int, to: int) -> Iterator[Write]:
 @contextmanager
 def encoded(target: Path | BinaryIO, codec: Codec, rate: int) -> Iterator[Write]:
     """Through FFmpeg's libraries."""
-    import av
+    try:
+        import av
+    except ImportError as error:  # the install without torch may leave it out
+        raise UserError("AAC and Opus need another package. Run: pip install av") from error
 
     count, own_rate = 0, codec.rate or rate
 

@@ -33,11 +33,33 @@ def register(commands: options.Commands) -> None:
         metavar="NAME",
         help="a host name by which clients reach the server; needs an API key",
     )
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="another site whose pages may call the server, such as http://localhost:7860",
+    )
+    add(
+        "--alias",
+        action="append",
+        default=[],
+        type=_alias,
+        metavar="NAME=VOICE",
+        help="a further name for a voice or speaker, for clients that offer only OpenAI's names",
+    )
     add("--queue", type=options.positive_int, default=64, metavar="N", help="most requests in hand")
     add("--workers", type=options.positive_int, metavar="N", help="sentences spoken at once")
     add("--vocoder", metavar="NAME_OR_PATH", help=options.VOCODER_HELP)
     add("--lexicon", type=Path, metavar="FILE", help="pronunciations that win over the dictionary")
     add("--device", default="cpu", help="cpu (the default), auto, cuda, cuda:N or mps")
+
+
+def _alias(text: str) -> tuple[str, str]:
+    alias, _, name = text.partition("=")
+    if not (alias and name):
+        raise argparse.ArgumentTypeError(f"must be NAME=VOICE, as in onyx=mine/bob, not {text}")
+    return alias, name
 
 
 def _export(args: argparse.Namespace) -> None:
@@ -57,5 +79,7 @@ def _serve(args: argparse.Namespace) -> None:
         [*args.voices, *args.voice],
         api_key=(args.api_key or os.environ.get(KEY_VARIABLE, "")).strip(),
         allow_hosts=args.allow_host,
+        allow_origins=args.allow_origin,
+        aliases=dict(args.alias),
         **{name: vars(args)[name] for name in passed},
     )

@@ -1,5 +1,6 @@
 """Who is answered."""
 
+import re
 import secrets
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -19,6 +20,7 @@ class Access:
     address: str = "127.0.0.1"  # the one that the server listens on
     names: tuple[str, ...] = ()  # by which clients reach it, beside its addresses and localhost
     api_key: str | None = field(default=None, repr=False)
+    origins: tuple[str, ...] = ()  # of other sites whose pages may call it; "*" is any
 
     def __post_init__(self) -> None:
         if not self.api_key and (self.names or not _is_local(self.address)):
@@ -31,14 +33,25 @@ class Access:
         for name in self.names:
             if not _host_name(name):
                 raise UserError(f"'{name}' is not a host name. Write it as in tts.example.org.")
+        if "*" in self.allowed_origins and not self.api_key:
+            raise UserError(
+                f"--allow-origin '*' lets any web page in, so it needs an API key. Set "
+                f"{KEY_VARIABLE}, or name the page's origin."
+            )
+
+    @property
+    def allowed_origins(self) -> list[str]:
+        return [origin if origin == "*" else _origin(origin) for origin in self.origins]
 
     def check(self, path: str, headers: Headers) -> None:
         host = headers.get("host", "")
         if not self._knows(_host_name(host)):
             message = f"This server does not answer as {host!r}. To let it, use --allow-host."
             raise Refusal(403, "unknown_host", message)
-        if _from_other_site(path, headers):
-            raise Refusal(403, "other_site", "This server answers no other site's page.")
+        allowed = "origin" in headers and {"*", headers["origin"]} & {*self.allowed_origins}
+        if not allowed and _from_other_site(path, headers):
+            message = "This server answers no other site's page. To let one in, use --allow-origin."
+            raise Refusal(403, "other_site", message)
         if self.api_key and not (path in ("/", "/health") or path.startswith("/page/")):
             scheme, _, key = headers.get("authorization", "").partition(" ")
             matches = secrets.compare_digest(key.strip().encode(), self.api_key.encode())
@@ -67,6 +80,15 @@ def _host_name(host: str) -> str:
     except ValueError:
         return ""
     return (parts.hostname or "") if parts.netloc == host and "@" not in host else ""
+
+
+def _origin(address: str) -> str:
+    """A page's address as browsers send it in `Origin`: with no path, and no default port."""
+    found = re.fullmatch(r"([a-z][a-z0-9+.-]*)://([^/?#*]+)([/?#].*)?", address.strip().lower())
+    if not found or not _host_name(found[2]):
+        raise UserError(f"'{address}' is not an origin. Write it as in http://localhost:7860.")
+    default = {"http": ":80", "https": ":443"}.get(found[1], "")
+    return f"{found[1]}://{found[2].removesuffix(default)}"
 
 
 def _from_other_site(path: str, headers: Headers) -> bool:

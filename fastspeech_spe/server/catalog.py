@@ -31,10 +31,16 @@ class Entry:
 
 
 class Catalog:
-    """`voices` by name, the default first. `comparisons` has each study's arms, by name."""
+    """`voices` by name, the default first. `comparisons` has each study's arms, by name.
+
+    `aliases` gives further names to voices or speakers.
+    """
 
     def __init__(
-        self, voices: Mapping[str, Voice], comparisons: Mapping[str, Sequence[str]] | None = None
+        self,
+        voices: Mapping[str, Voice],
+        comparisons: Mapping[str, Sequence[str]] | None = None,
+        aliases: Mapping[str, str] | None = None,
     ) -> None:
         self.entries = [
             Entry(_full_name(name, speaker), voice, speaker)
@@ -54,9 +60,15 @@ class Catalog:
             while name := name.partition("/")[2]:
                 self._named[name] = entry
         self._named |= full
+        try:
+            self._named |= {alias: self.find(name) for alias, name in (aliases or {}).items()}
+        except Refusal as refusal:
+            raise UserError(f"--alias: {refusal}") from None
 
     @staticmethod
-    def load(sources: Sequence[str | Path] = (), **loading: Any) -> "Catalog":
+    def load(
+        sources: Sequence[str | Path] = (), aliases: Mapping[str, str] | None = None, **loading: Any
+    ) -> "Catalog":
         """Each source is a run, a voice file or a `compare` folder, as PATH or NAME=PATH.
 
         With none, the bundled voice is served. `loading` goes to `Voice.load`.
@@ -74,15 +86,22 @@ class Catalog:
                 paths[name] = voice
             if arms:
                 comparisons[title] = list(arms)
-        return Catalog({name: Voice.load(at, **loading) for name, at in paths.items()}, comparisons)
+        voices = {name: Voice.load(at, **loading) for name, at in paths.items()}
+        return Catalog(voices, comparisons, aliases)
 
-    def find(self, name: str | None) -> Entry:
-        if not name:
-            return self.entries[0]
-        if name not in self._named:
+    def find(self, name: str | None, speaker: str | None = None) -> Entry:
+        """`speaker` chooses among those of the named voice, if it has several."""
+        if name and name not in self._named:
             message = f"There is no voice {name[:100]!r}. This server has: {self.summary()}."
             raise Refusal(400, "unknown_voice", message, "voice")
-        return self._named[name]
+        entry = self._named[name] if name else self.entries[0]
+        if not speaker or entry.speaker is None:
+            return entry
+        for other in self.entries:
+            if other.voice is entry.voice and other.speaker == speaker:
+                return other
+        message = f"There is no speaker {speaker[:100]!r}. This server has: {self.summary()}."
+        raise Refusal(400, "unknown_speaker", message, "speaker")
 
     def summary(self) -> str:
         names, rest = [entry.name for entry in self.entries], len(self.entries) - NAMES_SHOWN
@@ -105,7 +124,8 @@ def _name_and_path(source: str | Path) -> tuple[str, Path | None]:
     if text == "bundled" and not path.exists():
         return name or text, None
     named = Path(os.path.abspath(path.parent if path.name == VOICE_FILE else path))  # noqa: PTH100
-    return name or (named.name if named.is_dir() else named.stem), path
+    name = name or (named.name if named.is_dir() else named.stem)
+    return name.encode(errors="replace").decode(), path  # a file's name need not be UTF-8
 
 
 def _arms(title: str, folder: Path) -> dict[str, Path]:

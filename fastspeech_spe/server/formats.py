@@ -3,14 +3,21 @@
 import io
 import math
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, Self, cast
 
 import numpy as np
 import soundfile
-import soxr
 
-from fastspeech_spe.audio import AudioWriter, to_pcm16
+from fastspeech_spe.audio.writing import (
+    CODECS,
+    Codec,
+    Write,
+    encoded,
+    resampled,
+    to_pcm16,
+    wav_stream,
+)
 from fastspeech_spe.config import MEL
 
 RATE = 24_000  # OpenAI's. Its `pcm` has no header, so clients assume it.
@@ -22,16 +29,18 @@ class Format:
     media_type: str
     # Characters of input that are sent as one finished file, whose header has the true length.
     whole_up_to: float
-    codec: dict[str, Any] = field(default_factory=dict)
+    codec: dict[str, Any] | Codec  # libsndfile's settings, or FFmpeg's
 
 
 # A streamed MP3 has no table of frames, so players need a constant rate (80 kbit/s) to seek.
 _MP3 = {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.5}
+_OPUS = replace(CODECS[".opus"], container_options={"page_duration": "200000"})  # µs held back
 FORMATS = {
     "mp3": Format("audio/mpeg", SHORT, _MP3),
     "wav": Format("audio/wav", SHORT, {"format": "WAV"}),
     "pcm": Format("audio/pcm", 0, {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE"}),
-    "opus": Format("audio/ogg", 0, {"format": "OGG", "subtype": "OPUS"}),
+    "opus": Format("audio/ogg", 0, _OPUS),
+    "aac": Format("audio/aac", 0, CODECS[".aac"]),
     # Python's soundfile cannot read a FLAC whose header lacks the length.
     "flac": Format("audio/flac", math.inf, {"format": "FLAC"}),
 }
@@ -53,6 +62,9 @@ class _Outbox(io.RawIOBase):
         self._position += len(data)
         return len(data)
 
+    def writable(self) -> bool:
+        return True
+
     def take(self) -> bytes:
         data, self._kept = bytes(self._kept), bytearray()
         self._taken += len(data)
@@ -65,26 +77,27 @@ class Encoder:
     def __init__(self, name: str, streamed: bool) -> None:
         self._name, self._streamed = name, streamed
         self._outbox, self._open = _Outbox(), ExitStack()
-        self._resampler = soxr.ResampleStream(MEL.sample_rate, RATE, 1)
 
     def __enter__(self) -> Self:
-        if self._name == "wav" and self._streamed:  # libsndfile's header would say "no samples"
-            wav = self._open.enter_context(AudioWriter(cast(BinaryIO, self._outbox), RATE))
-            self._write = wav.write
-        else:
-            file = soundfile.SoundFile(self._outbox, "w", RATE, 1, **FORMATS[self._name].codec)
-            self._open.enter_context(file)
-            self._write = lambda audio: file.write(to_pcm16(audio))
+        self._write = self._open.enter_context(resampled(self._open_codec(), MEL.sample_rate, RATE))
         return self
+
+    def _open_codec(self) -> Write:
+        codec, outbox = FORMATS[self._name].codec, cast(BinaryIO, self._outbox)
+        if isinstance(codec, Codec):
+            return self._open.enter_context(encoded(outbox, codec, RATE))
+        if self._name == "wav" and self._streamed:  # libsndfile's header would say "no samples"
+            return self._open.enter_context(wav_stream(outbox, RATE))
+        file = self._open.enter_context(soundfile.SoundFile(outbox, "w", RATE, 1, **codec))
+        return lambda audio: file.write(to_pcm16(audio))
 
     def __exit__(self, *error: object) -> None:
         self._open.close()
 
     def write(self, audio: np.ndarray) -> bytes:
-        self._write(self._resampler.resample_chunk(audio))
+        self._write(audio)
         return self._outbox.take() if self._streamed else b""
 
     def finish(self) -> bytes:
-        self._write(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
         self._open.close()
         return self._outbox.take()

@@ -1,5 +1,6 @@
 """What travels: OpenAI's request, error and event shapes, and our additions to them."""
 
+import asyncio
 import json
 from base64 import b64encode
 from codecs import BOM_UTF8
@@ -8,18 +9,26 @@ from typing import Any, Literal
 
 import numpy as np
 from fastapi import Request, Response
-from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, create_model, field_validator, model_validator
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.server.formats import FORMATS
 from fastspeech_spe.voice import Speech
-from fastspeech_spe.voice.controls import LIMITS
+from fastspeech_spe.voice.controls import LIMITS, Controls
 
 MAX_CHARACTERS = 4096  # OpenAI's limit
 MAX_BYTES = 128 * 1024  # room for that much `input` and `instructions`, all in \u escapes
 # A finished file is held in memory, and pauses or digits can make hours of a short text.
 MAX_FILE_MINUTES = 30
+UPLOAD_SECONDS = 30  # for a request's headers, and again for its body
+DEFAULTS = {name: getattr(Controls(), name) for name in LIMITS}
 MEL_RANGE = (np.log(MEL.floor), 2.0)  # the log-mel values that bytes 0 and 255 stand for
+KINDS = {429: "rate_limit_error", 503: "server_error"}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+}
 
 
 class Refusal(Exception):
@@ -29,28 +38,32 @@ class Refusal(Exception):
         super().__init__(message)
         self.status, self.code, self.param = status, code, param
 
+    @property
+    def error(self) -> dict[str, Any]:
+        kind = KINDS.get(self.status, "invalid_request_error")
+        return {"message": str(self), "type": kind, "param": self.param, "code": self.code}
+
     def response(self) -> Response:
-        kind = "rate_limit_error" if self.status == 429 else "invalid_request_error"
-        error = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
-        headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(self.status)
-        return Response(json.dumps({"error": error}), self.status, headers, "application/json")
+        body = json.dumps({"error": self.error})
+        return Response(body, self.status, HEADERS.get(self.status), "application/json")
 
 
-def _control(name: str, default: float) -> Any:
-    return Field(default, ge=LIMITS[name][0], le=LIMITS[name][1], allow_inf_nan=False)
+_FIELDS: dict[str, Any] = {
+    name: (float, Field(DEFAULTS[name], ge=low, le=high, allow_inf_nan=False))
+    for name, (low, high) in LIMITS.items()
+}
+_Controls: Any = create_model("Controls", **_FIELDS)  # one field for each of a voice's controls
 
 
-class SpeechRequest(BaseModel):
+class SpeechRequest(_Controls):
     """Other fields, among them `model` and `instructions`, are accepted and have no effect."""
 
     input: str = Field(max_length=MAX_CHARACTERS)
     voice: str | None = None
     response_format: str = "mp3"
-    speed: float = _control("speed", 1.0)
     stream_format: Literal["audio", "sse"] = "audio"
     # The rest are ours.
-    pitch: float = _control("pitch", 0.0)
-    energy: float = _control("energy", 0.0)
+    speaker: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
     stream: bool | None = None
     details: bool = False
@@ -71,6 +84,11 @@ class SpeechRequest(BaseModel):
     def _name_or_object(cls, voice: Any) -> Any:
         return voice.get("id", voice) if isinstance(voice, dict) else voice
 
+    @field_validator("speaker", mode="before")
+    @classmethod
+    def _name_or_number(cls, speaker: Any) -> Any:
+        return str(speaker) if isinstance(speaker, int) else speaker  # many corpora number them
+
     @field_validator("response_format")
     @classmethod
     def _known_format(cls, name: str) -> str:
@@ -88,19 +106,30 @@ class SpeechRequest(BaseModel):
 async def read_request(request: Request) -> SpeechRequest:
     if request.headers.get("content-type", "").split(";")[0].strip().lower() != "application/json":
         raise Refusal(415, "not_json", "Send JSON, with the header Content-Type: application/json.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            limits = f"{MAX_BYTES} bytes, and its input {MAX_CHARACTERS} characters"
-            raise Refusal(413, "too_large", f"A request may have at most {limits}.")
+    try:
+        body = await asyncio.wait_for(_read_body(request), UPLOAD_SECONDS)
+    except TimeoutError:
+        message = f"A request's body must arrive within {UPLOAD_SECONDS} seconds."
+        raise Refusal(408, "too_slow", message) from None
     try:
         return SpeechRequest.model_validate_json(body.removeprefix(BOM_UTF8))
     except ValidationError as error:
         fault = error.errors()[0]
         param = str(fault["loc"][0]) if fault["loc"] else None
         message = f"{param or 'The request'}: {fault['msg'].removeprefix('Value error, ')}."
+        if fault["type"] == "string_too_long":
+            message = f"input: At most {MAX_CHARACTERS} characters. Send a longer text in parts."
         raise Refusal(400, fault["type"], message, param) from None
+
+
+async def _read_body(request: Request) -> bytearray:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            limits = f"{MAX_BYTES} bytes, and its input {MAX_CHARACTERS} characters"
+            raise Refusal(413, "too_large", f"A request may have at most {limits}.")
+    return body
 
 
 def _event(**fields: Any) -> bytes:

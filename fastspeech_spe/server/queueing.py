@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
+from fastspeech_spe.errors import UserError
+from fastspeech_spe.progress import note
 from fastspeech_spe.server.protocol import Refusal
 
 STALL_SECONDS = 300  # a client that reads nothing for so long loses its place
@@ -23,6 +25,7 @@ class Queue:
 
     def __init__(self, length: int, workers: int) -> None:
         self.length, self.requests = length, 0
+        self.turns = 0  # taken so far, by which a client can tell a busy server from a hung one
         self.threads = ThreadPoolExecutor(workers, "speech")
 
     @contextmanager
@@ -37,7 +40,9 @@ class Queue:
             self.requests -= 1
 
     async def turn(self, chunks: Iterator[bytes]) -> bytes | None:
-        return await asyncio.wrap_future(self.threads.submit(next, chunks, None))
+        chunk = await asyncio.wrap_future(self.threads.submit(next, chunks, None))
+        self.turns += 1
+        return chunk
 
 
 class QueuedResponse(Response):
@@ -53,25 +58,35 @@ class QueuedResponse(Response):
         super().__init__(headers=headers)
         del self.headers["content-length"]
         self.queue, self.chunks, self.whole = queue, chunks, whole
+        self.begun = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self.queue.place():
-            # The body has been read, so the next message can only be the hang-up.
-            tasks = [asyncio.ensure_future(job) for job in (self._send_all(send), receive())]
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.wait(tasks)
-            for task in done:
-                task.result()
+        try:
+            with self.queue.place():
+                await self._until_hang_up(receive, send)
+        except asyncio.CancelledError:  # the server is stopping, and the grace is over
+            if not self.begun:
+                refusal = Refusal(503, "stopping", "The server stopped before it had finished.")
+                await refusal.response()(scope, receive, send)
+
+    async def _until_hang_up(self, receive: Receive, send: Send) -> None:
+        # The body has been read, so the next message can only be the hang-up.
+        tasks = [asyncio.ensure_future(job) for job in (self._send_all(send), receive())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        for task in done:
+            task.result()
 
     async def _send_all(self, send: Send) -> None:
         while (chunk := await self.queue.turn(self.chunks)) == b"":
             pass
         if self.whole:
             self.headers["content-length"] = str(len(chunk or b""))
+        self.begun = True
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         try:
             while chunk is not None:
@@ -80,4 +95,6 @@ class QueuedResponse(Response):
                 chunk = None if self.whole else await self.queue.turn(self.chunks)
         except TimeoutError:
             return  # unfinished, so the server closes the connection
+        except UserError as error:  # too late for a status
+            return note(f"error: {error}")
         await send({"type": "http.response.body"})

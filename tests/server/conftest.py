@@ -13,6 +13,7 @@ import uvicorn
 from fastspeech_spe.config import MEL, Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.server import Access, Catalog, create_app
+from fastspeech_spe.server.listen import TimedHeaders
 from fastspeech_spe.voice import Speech, WordTime
 
 
@@ -29,7 +30,7 @@ class ToneVoice:
         self.released, self.waiting = threading.Event(), threading.Event()
 
     def check(self, text):
-        if not text.split() or "unspeakable" in text:
+        if not any(map(str.isalnum, text)) or "unspeakable" in text:
             raise UserError("There is nothing to speak.")
 
     def stream(self, text, **controls):
@@ -62,16 +63,26 @@ def voice():
 
 @pytest.fixture
 def start(voice):
-    """`start(catalog, ...)` runs a server until the test ends, and returns its address."""
+    """`start(catalog, ...)` runs a server until the test ends, and returns its address.
 
-    def start(catalog=None, api_key=None, **settings):
-        app = create_app(catalog or Catalog({"tones": voice}), Access(api_key=api_key), **settings)
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    `start.stop()` ends the latest sooner.
+    """
+
+    def start(catalog=None, api_key=None, origins=(), port=0, **settings):
+        access = Access(api_key=api_key, origins=origins)
+        app = create_app(catalog or Catalog({"tones": voice}), access, **settings)
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))
+        options = {"http": TimedHeaders, "ws": "none", "timeout_graceful_shutdown": 0.1}
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, **options))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
+
+        def stop():
+            server.should_exit = True
+            thread.join()
+
+        start.stop = stop
+        stack.callback(stop)
         stack.callback(voice.released.set)
         return f"http://127.0.0.1:{listener.getsockname()[1]}"
 

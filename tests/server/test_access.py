@@ -65,6 +65,21 @@ def test_other_sites_get_no_answer(url, voice):
         assert http.get("/", headers=link | {"Sec-Fetch-Dest": "iframe"}).status_code == 403
 
 
+def test_an_allowed_origin_reads_answers_and_refusals(start):
+    url = start(api_key="right", origins=("HTTP://LocalHost:7860/chat", "https://app.example:443"))
+    with httpx.Client(base_url=url, headers={"Sec-Fetch-Site": "cross-site"}) as http:
+        for origin, key, status in [
+            ("http://localhost:7860", "right", 200),
+            ("https://app.example", "wrong", 401),
+            ("http://localhost:7861", "right", 403),
+        ]:
+            headers = {"Origin": origin, "Authorization": f"Bearer {key}"}
+            answer = http.post("/v1/audio/speech", json={"input": "440"}, headers=headers)
+            assert answer.status_code == status
+            allowed = answer.headers.get("access-control-allow-origin")
+            assert allowed == (None if status == 403 else origin)
+
+
 def test_a_key_guards_the_api_but_not_the_health_check(start, connect):
     url = start(api_key="right")
     request = {"model": "tts-1", "voice": "alloy", "input": "440"}
@@ -83,6 +98,7 @@ def test_a_key_guards_the_api_but_not_the_health_check(start, connect):
         ["--host", "0.0.0.0", "--api-key", " "],
         ["--host", "::"],
         ["--allow-host", "tts.example"],
+        ["--allow-origin", "*"],
     ],
 )
 def test_other_addresses_need_a_key(flags, monkeypatch, capsys):
@@ -97,3 +113,6 @@ def test_settings_that_could_never_match_are_refused():
         Access(api_key="clé")
     with pytest.raises(UserError, match="not a host name"):
         Access(names=("https://tts.example/",), api_key="key")
+    for origin in ("localhost:7860", "null", "http://*.example"):
+        with pytest.raises(UserError, match="not an origin"):
+            Access(origins=(origin,))

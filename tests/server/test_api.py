@@ -7,6 +7,7 @@ from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
+import av
 import httpx
 import numpy as np
 import openai
@@ -14,7 +15,9 @@ import pytest
 import soundfile
 from openai.types.audio.speech_create_params import Voice as OpenAIVoice
 
+from fastspeech_spe import UserError, Voice
 from fastspeech_spe.server import Catalog, protocol
+from fastspeech_spe.server.formats import FORMATS
 
 RATE = 24_000
 WORD = 40 * 256 / 22_050  # seconds of a ToneVoice's word
@@ -27,6 +30,11 @@ def say(client, text="440", voice="alloy", **fields):
 def decode(data, name):
     if name == "pcm":
         return np.frombuffer(data, "<i2") / 32767
+    if name == "aac":
+        with av.open(io.BytesIO(data)) as file:
+            frames = list(file.decode(audio=0))
+        assert frames[0].sample_rate == RATE
+        return np.hstack([frame.to_ndarray()[0] for frame in frames])
     audio, rate = soundfile.read(io.BytesIO(data))
     assert rate == RATE
     return audio
@@ -49,13 +57,15 @@ def distance_from_tone(audio, hz):
         ("flac", "audio/flac", 1e-3),
         ("mp3", "audio/mpeg", 0.1),
         ("opus", "audio/ogg", 0.2),
+        ("aac", "audio/aac", 0.2),
     ],
 )
 def test_every_format_holds_the_audio(client, name, media_type, tolerance, padding):
     answer = say(client, "440 440 440" + " " * padding, response_format=name)
     audio = decode(answer.content, name)
     assert answer.response.headers["content-type"] == media_type
-    slack = 0.1 if name == "mp3" and padding else 1e-4  # the encoder's delay, unstated in a stream
+    # The encoder's delay, which a stream does not state.
+    slack = 0.1 if name == "aac" or (name == "mp3" and padding) else 1e-4
     assert len(audio) / RATE == pytest.approx(3 * WORD, abs=slack)
     assert distance_from_tone(audio, 440) < tolerance
 
@@ -74,7 +84,7 @@ def test_a_finished_wav_states_its_length(client, fields):
         assert file.getnframes() == round(WORD * RATE)
 
 
-@pytest.mark.parametrize("name", ["wav", "pcm", "mp3", "opus", "flac"])
+@pytest.mark.parametrize("name", FORMATS)
 def test_long_input_is_heard_before_its_end_is_spoken(client, voice, name):
     with client.audio.speech.with_streaming_response.create(
         model="tts-1",
@@ -111,9 +121,10 @@ def test_controls_reach_the_voice(client, voice):
     extra = {"pitch": -3, "energy": 2.5, "seed": 7, "language": "en"}
     say(client, speed=1.5, instructions="Be cheerful.", extra_body=extra)
     say(client, extra_body={"speed": None, "response_format": None})
+    plain = protocol.DEFAULTS | {"speaker": None}
     assert voice.calls == [
-        {"speaker": None, "speed": 1.5, "pitch": -3, "energy": 2.5, "seed": 7},
-        {"speaker": None, "speed": 1, "pitch": 0, "energy": 0, "seed": 0},
+        plain | {"speed": 1.5, "pitch": -3, "energy": 2.5, "seed": 7},
+        plain | {"speed": 1, "pitch": 0, "energy": 0, "seed": 0},
     ]
 
 
@@ -138,9 +149,39 @@ def test_voices_and_speakers_by_name(start, connect, tone_voice):
     assert [voice["id"] for voice in listed] == ["solo", "duo/ann", "duo/zoë", "nova"]
 
 
+def test_a_speaker_by_its_own_field_or_by_an_alias(start, connect, tone_voice):
+    voices = {"duo": tone_voice(["ann", "19"]), "solo": tone_voice()}
+    client = connect(start(Catalog(voices, aliases={"onyx": "19"})))
+
+    def heard(name, speaker=None):
+        return say(client, voice=name, extra_body={"speaker": speaker}).response.headers["x-voice"]
+
+    assert heard("onyx") == heard("duo", "19") == heard("alloy", 19) == "duo/19"
+    assert (heard("alloy"), heard("solo", "ann")) == ("duo/ann", "solo")
+    with pytest.raises(openai.BadRequestError, match="no speaker 'bob'"):
+        heard("duo", "bob")
+    with pytest.raises(UserError, match="no voice 'bob'"):
+        Catalog(voices, aliases={"onyx": "bob"})
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_real_voice_rests_for_a_chunk_with_no_words(start, connect, name):
+    client = connect(start(Catalog({"real": Voice.load()})))
+    for text in ("...", "---", "👍🏽", "<br>", "\n* * *\n"):
+        audio = decode(say(client, text, response_format=name).content, name)
+        assert 0.2 < len(audio) / RATE < 0.4 and abs(audio).max() < 1e-3
+
+
+def test_the_loudest_speech_stays_below_full_scale(start, connect):
+    client = connect(start(Catalog({"real": Voice.load()})))
+    text = "Stop! She sells sharp saws, and all of us ought to start shouting."
+    loud = say(client, text, response_format="pcm", extra_body={"energy": 12})
+    assert 0.9 < abs(decode(loud.content, "pcm")).max() < 0.995
+
+
 def test_refusals_have_openais_shape(client, voice, tmp_path):
     for fields, param, says in [
-        ({"response_format": "aac"}, "response_format", "mp3, wav, pcm, opus, flac"),
+        ({"response_format": "wma"}, "response_format", "mp3, wav, pcm, opus, aac, flac"),
         ({"voice": "tonse"}, "voice", "This server has: tones"),
         ({"voice": str(tmp_path)}, "voice", "There is no voice"),
         ({"voice": {"name": "tones"}}, "voice", "string"),
@@ -170,6 +211,8 @@ def test_only_a_finished_file_has_a_longest_length(client, monkeypatch):
     assert say(client, "1 2 3", response_format="pcm").content
     with pytest.raises(openai.BadRequestError, match="set stream to true"):
         say(client, "1 2 3", response_format="flac")
+    with pytest.raises(openai.BadRequestError, match="set stream to true"):
+        say(client, "1 2 3", stream_format="sse", extra_body={"details": True})
 
 
 def test_malformed_requests_are_refused(url):
@@ -191,7 +234,8 @@ def test_malformed_requests_are_refused(url):
         assert http.get("/v1/audio/speech").headers["allow"] == "POST"
 
 
-def test_models_are_listed(client):
+def test_models_are_listed(client, url):
+    assert httpx.get(f"{url}/v1/audio/models").json()["models"][0]["id"] == "fastspeech-spe"
     assert [model.id for model in client.models.list()] == ["fastspeech-spe"]
 
 

@@ -49,7 +49,8 @@ def test_an_exported_voice_is_served_without_torch(exported, tmp_path, connect, 
 
     expected = soxr.resample(Voice.load(onnx).synthesize(TEXT, speed=1.25).audio, 22_050, 24_000)
     assert abs(expected).max() > 1e-3
-    np.testing.assert_allclose(soundfile.read(io.BytesIO(answer.content))[0], expected, atol=1e-4)
+    heard, below_knee = soundfile.read(io.BytesIO(answer.content))[0], abs(expected) < 0.9
+    np.testing.assert_allclose(heard[below_knee], expected[below_knee], atol=1e-4)
 
 
 def test_a_missing_extra_is_named():

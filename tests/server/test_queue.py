@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.request import urlopen
 
@@ -9,7 +10,7 @@ import httpx
 import openai
 import pytest
 
-from fastspeech_spe.server import queueing
+from fastspeech_spe.server import protocol, queueing
 
 
 def in_hand(url):
@@ -81,6 +82,26 @@ def test_a_client_that_reads_nothing_loses_its_place(url, voice, eventually, mon
     with send(url, input="1 " * 2000, response_format="pcm"):  # 45 MB, more than any buffer
         eventually(lambda: voice.spoken and in_hand(url) == 0)
         assert len(voice.spoken) < 2000
+
+
+def test_a_slow_request_is_dropped_and_a_slow_answer_is_not(url, voice, client, monkeypatch):
+    monkeypatch.setattr(protocol, "UPLOAD_SECONDS", 0.3)
+    head = b"POST /v1/audio/speech HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+    with ThreadPoolExecutor() as clients:
+        slow_answer = clients.submit(say, client, "wait")
+        assert voice.waiting.wait(20)
+        for sent, status in [
+            (head, b""),
+            (head + b"Content-Type: application/json\r\n\r\n{", b"408"),
+            (head + b"\r\n{", b"415"),
+        ]:
+            began = time.monotonic()
+            with socket.create_connection(("127.0.0.1", httpx.URL(url).port), 4) as connection:
+                connection.sendall(sent)
+                assert connection.makefile("rb").read()[9:12] == status  # and then it is closed
+            assert time.monotonic() - began >= 0.3
+        voice.released.set()
+        assert slow_answer.result()
 
 
 def test_a_crash_midway_does_not_pass_for_a_whole_answer(client, url, voice, monkeypatch):

@@ -1,89 +1,95 @@
-// The form, and its requests.
+// From the form to the cards, and what the page says meanwhile.
 
-import { Take, fromBase64 } from "./take.js";
+import * as api from "./api.js";
+import * as form from "./form.js";
+import { inParts } from "./parts.js";
+import { Take } from "./take.js";
 
 const $ = (id) => document.getElementById(id);
-const SLIDERS = ["speed", "pitch", "energy"];
-let choices = []; // for each option of the menu, the voices that it plays
-let takes = [], inTurn = [], pending = new AbortController(), mostCharacters;
+const key = () => $("key").value.trim();
+let takes = [], inTurn = [], pending = null, mostCharacters;
 
-async function call(path, options = {}) {
-  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${$("key").value.trim()}` };
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error instanceof TypeError ? new Error("The server does not answer. Is it still running?") : error;
-  });
-  if (response.status === 401) {
-    $("unlock").hidden = false;
-    $("key").focus();
-    throw new Error($("key").value ? "That API key is wrong." : "");
-  }
-  if (!response.ok) {
-    const body = await response.json().catch(() => ({}));
-    throw new Error(body.error?.message ?? `The server failed with status ${response.status}.`);
-  }
-  return response;
+/** Show one message, in place of the last. */
+function say(status, error = "") {
+  if ($("status").textContent === status && $("error").textContent === error) return;
+  $("status").textContent = status;
+  $("error").textContent = error;
+  if (error) $("messages").scrollIntoView({ block: "nearest" });
 }
 
 /** `action` as an event handler that shows what goes wrong. */
 const reporting = (action) => async (event) => {
   event?.preventDefault();
-  $("error").textContent = "";
+  say("");
   try {
     await action();
   } catch (error) {
     if (error.name === "AbortError") return;
-    $("status").textContent = "";
-    $("error").textContent = error.message;
+    if (error instanceof api.Locked) $("unlock").hidden = false;
+    say("", error.message);
+    if (error instanceof api.Locked) $("key").focus();
   }
 };
 
-async function start() {
-  const { voices, comparisons, limits } = await (await call("v1/audio/voices")).json();
-  choices = [...comparisons.map((c) => c.voices), ...voices.map((voice) => [voice.id])];
-  const labels = [...comparisons.map((c) => `${c.name}: side by side`), ...voices.map((voice) => voice.id)];
-  $("voice").replaceChildren(...labels.map((label) => new Option(label)));
-  for (const name of SLIDERS) [$(name).min, $(name).max] = limits[name];
-  mostCharacters = limits.characters;
-  resetSliders();
+async function refresh(signal = new AbortController().signal) {
+  const listed = await api.voices(key(), signal);
+  form.offer(listed);
+  mostCharacters = listed.limits.characters;
   $("unlock").hidden = true;
   $("request").hidden = false;
+  return listed.voices.map((voice) => voice.id);
+}
+
+async function start() {
+  await refresh();
   $("text").focus();
 }
 
-function resetSliders() {
-  for (const name of SLIDERS) $(name).value = $(name).defaultValue;
-  showValues();
-}
-
-function showValues() {
-  for (const slider of SLIDERS.map($)) {
-    slider.ariaValueText = slider.value + slider.dataset.unit;
-    slider.parentElement.querySelector(".hint").textContent = slider.ariaValueText;
+/** One request after another, so that many voices or parts cannot fill the server's queue. */
+async function record({ text, voices, settings }, signal) {
+  const served = await refresh(signal), gone = voices.find((voice) => !served.includes(voice));
+  if (gone) throw new Error(`The server no longer has the voice ${gone}. The menu now lists those that it has.`);
+  const parts = inParts(text.toWellFormed(), mostCharacters), total = parts.length * voices.length;
+  const fields = Object.fromEntries(settings.map(({ name, value }) => [name, value]));
+  const made = voices.map((voice) => new Take(voice, text, settings));
+  let count = 0;
+  for (const [index, voice] of voices.entries()) {
+    for (const input of parts) {
+      const status = total > 1 ? `Speaking part ${++count} of ${total}…` : "Speaking…";
+      say(status);
+      made[index].addPart(await api.speech({ ...fields, input, voice }, key(), signal, (stall) => say(stall ? "" : status, stall)));
+    }
+    if (!made[index].words.length) throw new Error("There is nothing to speak: the text has no words or numbers.");
   }
-  const length = [...$("text").value].length;
-  $("count").textContent = `${length} of ${mostCharacters} characters`;
-  $("count").classList.toggle("over", length > mostCharacters);
+  return made;
 }
 
-async function record(voice, settings, signal) {
-  const shape = { response_format: "wav", stream_format: "sse", stream: false, details: true };
-  const body = JSON.stringify({ ...settings, ...shape, voice });
-  const text = await (await call("v1/audio/speech", { method: "POST", body, signal })).text();
-  const events = text.trim().split("\n\n").map((line) => JSON.parse(line.slice("data: ".length)));
-  const take = new Take(voice, settings.speed);
-  for (const event of events) if (event.type === "speech.details") take.addPiece(event);
-  take.setAudio(events.filter((event) => event.audio).map((event) => fromBase64(event.audio)));
-  return take;
+async function speak() {
+  stop();
+  const request = (pending = new AbortController()), began = performance.now();
+  for (const take of takes) take.card.classList.add("earlier");
+  say("Speaking…");
+  $("messages").scrollIntoView({ block: "nearest" });
+  const made = await record(form.read(), request.signal).finally(() => {
+    if (pending === request) pending = null;
+  });
+  for (const take of takes.splice(0)) take.remove();
+  made.forEach(show);
+  const seconds = made.reduce((sum, take) => sum + take.seconds, 0), taken = (performance.now() - began) / 1000;
+  say(`${seconds.toFixed(1)} s of speech, made in ${taken.toFixed(2)} s.`);
+  $("help").hidden = false;
+  $("play-all").hidden = made.length < 2;
+  for (const shown of [made[0].card, $("messages")]) shown.scrollIntoView({ block: "nearest" });
+  playAll();
 }
 
 function show(take) {
+  take.finish();
   takes.push(take);
   $("takes").append(take.card);
-  $("help").hidden = false;
-  const others = () => takes.filter((other) => other !== take);
   take.audio.addEventListener("play", () => {
     if (inTurn[0] !== take) inTurn = []; // the listener has taken over
-    for (const other of others()) other.audio.pause();
+    for (const other of takes) if (other !== take) other.audio.pause();
   });
   take.audio.addEventListener("ended", () => {
     inTurn.shift();
@@ -91,44 +97,35 @@ function show(take) {
   });
 }
 
+function playAll() {
+  inTurn = [...takes];
+  for (const take of takes) take.audio.currentTime = 0;
+  takes[0].play();
+}
+
 function stop() {
-  pending.abort();
+  pending?.abort();
   inTurn = [];
   for (const take of takes) take.audio.pause();
 }
 
-async function speak() {
-  stop();
-  const { signal } = (pending = new AbortController());
-  const settings = { input: $("text").value };
-  for (const name of SLIDERS) settings[name] = $(name).valueAsNumber;
-  $("status").textContent = "Speaking…";
-  const began = performance.now(), made = [];
-  try {
-    // One after another, so that many arms cannot fill the server's queue.
-    for (const voice of choices[$("voice").selectedIndex]) made.push(await record(voice, settings, signal));
-  } catch (error) {
-    for (const take of made) take.remove();
-    throw error;
-  }
-  for (const take of takes.splice(0)) take.remove();
-  made.forEach(show);
-  const seconds = made.reduce((sum, take) => sum + take.seconds, 0), taken = (performance.now() - began) / 1000;
-  $("status").textContent = `${seconds.toFixed(1)} s of speech, made in ${taken.toFixed(2)} s.`;
-  inTurn = made;
-  made[0].play();
-}
-
 function stopByHand() {
+  if (pending || takes.some((take) => !take.audio.paused)) say("Stopped.");
   stop();
-  $("status").textContent = "Stopped.";
 }
 
 $("unlock").onsubmit = reporting(start);
 $("request").onsubmit = reporting(speak);
-$("request").oninput = showValues;
-$("reset-sliders").onclick = resetSliders;
+$("request").oninput = () => {
+  form.remember();
+  if (!pending) say("");
+};
+$("reset-sliders").onclick = form.resetSliders;
 $("stop").onclick = stopByHand;
+$("play-all").onclick = playAll;
+$("takes").addEventListener("play", () => $("status").textContent === "Stopped." && say(""), true);
+// The server may have been restarted with other voices while the user was away.
+window.onfocus = () => $("request").hidden || refresh().catch(() => {});
 document.onkeydown = (event) => {
   if ($("request").hidden) return;
   if (event.key === "Escape") stopByHand();

@@ -5,27 +5,50 @@ const PALETTE = Array.from({ length: 256 }, (_, level) => {
   const place = (level / 256) * (COLOURS.length - 1), below = Math.floor(place);
   return [...COLOURS[below].map((value, i) => value + (COLOURS[below + 1][i] - value) * (place % 1)), 255];
 });
+const PIXELS = new Uint32Array(Uint8ClampedArray.from(PALETTE.flat()).buffer);
+const RATE = 24000; // of the server's `pcm`
 const LANES = 3; // rows of labels, so that those of short words do not run into each other
 const NUDGE = 0.002; // seconds: a player rounds the time that it is given
 
 const span = (seconds) => `calc(${seconds} * var(--second))`;
-export const fromBase64 = (text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+
+const slug = (text, most) => [...text.replace(/[^\p{L}\p{M}\p{N}_]+/gu, "-")].slice(0, most).join("").replace(/^-|-$/g, "");
+
+function fromBase64(text) {
+  const raw = atob(text), bytes = new Uint8Array(raw.length);
+  for (let i = 0; i < raw.length; i++) bytes[i] = raw.charCodeAt(i); // `from` takes seconds on a long part
+  return bytes;
+}
+
+function wavHeader(bytes) {
+  const tag = (letters) => new DataView(new TextEncoder().encode(letters).buffer).getUint32(0, true);
+  // Pairs of 16-bit fields share a number: PCM and one channel; 2 bytes and 16 bits a sample.
+  const format = [tag("fmt "), 16, 0x0001_0001, RATE, 2 * RATE, 0x0010_0002];
+  return Uint32Array.of(tag("RIFF"), 36 + bytes, tag("WAVE"), ...format, tag("data"), bytes);
+}
 
 export class Take {
   words = [];
+  samples = []; // blobs, which a browser may keep on disk
   seconds = 0;
 
-  constructor(name, speed) {
-    this.name = name;
+  /** `settings` has each slider's `name`, `value`, `shown` value, and whether it was `changed`. */
+  constructor(name, text, settings) {
     this.card = document.importNode(document.getElementById("take").content.firstElementChild, true);
     [this.audio, this.link, this.view, this.strip, this.playhead] =
       ["audio", "a", ".spectrogram", ".strip", ".playhead"].map((part) => this.card.querySelector(part));
     this.card.querySelector("h2").textContent = name;
-    this.strip.style.setProperty("--speed", speed);
+    const said = this.card.querySelector(".said");
+    said.textContent = said.title = text.length > 1000 ? `${text.slice(0, 1000)}…` : text;
+    this.card.querySelector(".settings").textContent = settings.map((s) => `${s.name} ${s.shown}`).join(" · ");
+    const changed = settings.filter((s) => s.changed).map((s) => s.name + s.value);
+    this.link.download = `${[slug(name, 40), slug(text.slice(0, 200), 30), ...changed].join("_")}.wav`;
+    this.strip.style.setProperty("--speed", settings.find((s) => s.name === "speed").value);
     this.audio.ariaLabel = `Speech by ${name}`;
     this.link.ariaLabel = `Download WAV of ${name}`;
     this.view.ariaLabel = `Spectrogram and words of ${name}`;
-    this.audio.onplay = this.audio.onpause = this.audio.onseeking = () => this.follow();
+    this.audio.onplay = this.audio.onseeking = () => this.follow(true);
+    this.audio.onpause = () => this.follow();
     this.view.onkeydown = (event) => this.press(event);
     this.strip.onclick = (event) => {
       const { left, width } = this.strip.getBoundingClientRect();
@@ -34,13 +57,21 @@ export class Take {
     };
   }
 
+  /** The server's events for the next part of the text. */
+  addPart(events) {
+    const offset = this.seconds;
+    for (const event of events) if (event.type === "speech.details") this.addPiece(event, offset);
+    this.samples.push(new Blob(events.filter((event) => event.audio).map((event) => fromBase64(event.audio))));
+  }
+
   /** Each piece gets a canvas of its own, since browsers limit the width of one. */
-  addPiece({ mel, bands, seconds, words }) {
+  addPiece({ mel, bands, seconds, words }, offset) {
     const levels = fromBase64(mel), frames = levels.length / bands, image = new ImageData(frames, bands);
-    levels.forEach((level, i) => {
-      const row = bands - 1 - Math.floor(i / frames);
-      image.data.set(PALETTE[level], 4 * (row * frames + (i % frames)));
-    });
+    const pixels = new Uint32Array(image.data.buffer);
+    for (let band = 0; band < bands; band++) {
+      const row = (bands - 1 - band) * frames;
+      for (let frame = 0; frame < frames; frame++) pixels[row + frame] = PIXELS[levels[band * frames + frame]];
+    }
     const canvas = Object.assign(document.createElement("canvas"), { width: frames, height: bands });
     canvas.getContext("2d").putImageData(image, 0, 0);
     canvas.style.width = span(seconds);
@@ -49,17 +80,17 @@ export class Take {
     this.strip.style.setProperty("--seconds", this.seconds);
     for (const { word, start, end } of words) {
       const label = Object.assign(document.createElement("span"), { className: "word", textContent: word });
-      label.style.left = span(start);
+      label.style.left = span(offset + start);
       label.style.width = span(end - start);
       label.style.setProperty("--lane", this.words.length % LANES);
       this.strip.append(label);
-      this.words.push({ start, label });
+      this.words.push({ start: offset + start, label });
     }
   }
 
-  setAudio(chunks) {
-    this.audio.src = this.link.href = URL.createObjectURL(new Blob(chunks, { type: "audio/wav" }));
-    this.link.download = `${this.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}.wav`;
+  finish() {
+    const samples = new Blob(this.samples), file = new Blob([wavHeader(samples.size), samples], { type: "audio/wav" });
+    this.audio.src = this.link.href = URL.createObjectURL(file);
   }
 
   play() {
@@ -86,11 +117,14 @@ export class Take {
     event.preventDefault();
   }
 
-  follow() {
+  /** Move the playhead. The view turns a page as it nears the edge, unless the listener has scrolled away. */
+  follow(reveal = false) {
     const share = Math.min(this.audio.currentTime / this.seconds, 1), x = share * this.strip.clientWidth;
     this.playhead.style.left = `calc(${share} * (100% - 2px))`;
     const { scrollLeft, clientWidth } = this.view;
-    if (x < scrollLeft || x > scrollLeft + 0.9 * clientWidth) this.view.scrollLeft = x - 0.1 * clientWidth;
+    const inView = (at) => at >= scrollLeft && at <= scrollLeft + 0.9 * clientWidth;
+    if (!inView(x) && (reveal || inView(this.lastX))) this.view.scrollLeft = x - 0.1 * clientWidth;
+    this.lastX = x;
     this.current?.classList.remove("current");
     this.current = this.words[this.wordIndex]?.label;
     this.current?.classList.add("current");
