@@ -1,6 +1,5 @@
 """The routes."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,7 +33,6 @@ PAGE_POLICY = (
 FRESH = {"Cache-Control": "no-cache"}  # or a browser would keep the page of an older release
 MODEL = {"id": "fastspeech-spe", "object": "model", "created": 0, "owned_by": "local"}
 REST_FRAMES = 22  # a quarter of a second, for a text with no words
-TAGS = re.compile(r"<[^<>]*>")
 
 
 class PageFiles(StaticFiles):
@@ -110,7 +108,7 @@ def _pieces(entry: Entry, asked: SpeechRequest) -> Iterable[Speech]:
     try:
         entry.voice.check(asked.input)  # now, while a fault late in the text can still be refused
     except UserError:
-        if not asked.input.strip() or any(map(str.isalnum, TAGS.sub("", asked.input))):
+        if not asked.input.strip() or any(map(str.isalnum, asked.input)):
             raise
         # Chat clients send "..." or an emoji as a chunk, and drop the rest after an error.
         mel = np.full((MEL.bands, REST_FRAMES), np.log(MEL.floor), np.float32)
@@ -129,7 +127,7 @@ def _body(entry: Entry, asked: SpeechRequest) -> Iterator[bytes]:
             if not asked.streamed and frames * MEL.frame_seconds > 60 * protocol.MAX_FILE_MINUTES:
                 raise UserError(
                     f"A finished file holds at most {protocol.MAX_FILE_MINUTES} minutes. "
-                    "Send less text, or set stream to true."
+                    "Send less text at a time or, in the API, set stream to true."
                 )
             details = protocol.details_event(piece) if asked.details else b""
             held.append(details + wrap(encoder.write(piece.audio)))

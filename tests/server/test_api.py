@@ -1,6 +1,7 @@
 """The speech API, through OpenAI's own client."""
 
 import io
+import itertools
 import json
 import wave
 from base64 import b64decode
@@ -164,10 +165,9 @@ def test_a_speaker_by_its_own_field_or_by_an_alias(start, connect, tone_voice):
         Catalog(voices, aliases={"onyx": "bob"})
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_a_real_voice_rests_for_a_chunk_with_no_words(start, connect, name):
+def test_a_real_voice_rests_for_a_chunk_with_no_words(start, connect):
     client = connect(start(Catalog({"real": Voice.load()})))
-    for text in ("...", "---", "👍🏽", "<br>", "\n* * *\n"):
+    for name, text in itertools.product(FORMATS, ("...", "---", "👍🏽", "\n* * *\n")):
         audio = decode(say(client, text, response_format=name).content, name)
         assert 0.2 < len(audio) / RATE < 0.4 and abs(audio).max() < 1e-3
 

@@ -61,7 +61,7 @@ def test_speak_listen_and_download_by_keyboard(page, start, tone_voice):
     changed = {"speaker": MARKUP, "speed": 1.05, "pitch": -0.5, "energy": 12, "seed": 0}
     assert voice.calls == [protocol.DEFAULTS | changed]
     expect(page.locator(".said")).to_have_text(f"300 {MARKUP} 500")
-    expect(page.locator(".settings")).to_contain_text("speed 1.05× · pitch -0.5 semitones")
+    expect(page.locator(".settings")).to_contain_text("speed 1.05× · pitch -0.5 st")
     expect(page.locator("audio")).to_have_js_property("ended", True)
     assert page.locator("audio").evaluate("a => a.duration") == pytest.approx(3 * WORD, abs=0.01)
 

@@ -1,9 +1,11 @@
 // The text, the voices and the sliders. They are kept for as long as the tab lives.
 
 const $ = (id) => document.getElementById(id);
-const SCALES = { speed: [0.05, "×"], pitch: [0.5, " semitones"], energy: [1, " dB"] }; // step and unit
+const SCALES = { speed: [0.05, "×"], pitch: [0.5, " st", " semitones"], energy: [1, " dB"] }; // step, unit, and in full
 const MOST_SIDE_BY_SIDE = 6; // speakers
 const sliders = () => [...$("controls").querySelectorAll("input")];
+const scale = (name) => SCALES[name] ?? [0.05, ""];
+const shown = (slider) => slider.value + scale(slider.id)[1];
 let offered; // what the menu and the sliders were built from
 
 function recall() {
@@ -16,8 +18,8 @@ function recall() {
 
 export function remember() {
   for (const slider of sliders()) {
-    slider.ariaValueText = slider.value + slider.dataset.unit;
-    slider.parentElement.querySelector(".hint").textContent = slider.ariaValueText;
+    slider.title = slider.ariaValueText = slider.value + scale(slider.id).at(-1);
+    slider.parentElement.querySelector(".hint").textContent = shown(slider);
   }
   $("count").textContent = `${[...$("text").value].length.toLocaleString("en")} characters`;
   try {
@@ -62,9 +64,9 @@ function menu({ voices, comparisons }) {
 }
 
 function addSlider(name, normal, [min, max], value = normal) {
-  const box = document.importNode($("slider").content.firstElementChild, true), [step, unit] = SCALES[name] ?? [0.05, ""];
+  const box = document.importNode($("slider").content.firstElementChild, true), [step] = scale(name);
   Object.assign(box.querySelector("label"), { htmlFor: name, textContent: name[0].toUpperCase() + name.slice(1) });
-  Object.assign(box.querySelector("input"), { id: name, min, max, step, defaultValue: normal, value }).dataset.unit = unit;
+  Object.assign(box.querySelector("input"), { id: name, min, max, step, defaultValue: normal, value });
   $("controls").append(box);
 }
 
@@ -74,8 +76,11 @@ export function resetSliders() {
 }
 
 export function read() {
-  const settings = sliders().map(({ id, valueAsNumber: value, ariaValueText, defaultValue }) => (
-    { name: id, value, shown: ariaValueText, changed: value !== Number(defaultValue) }
-  ));
+  const settings = sliders().map((slider) => ({
+    name: slider.id,
+    value: slider.valueAsNumber,
+    shown: shown(slider),
+    changed: slider.valueAsNumber !== Number(slider.defaultValue),
+  }));
   return { text: $("text").value, voices: JSON.parse($("voice").value), settings };
 }

@@ -120,7 +120,7 @@ export class Take {
   /** Move the playhead. The view turns a page as it nears the edge, unless the listener has scrolled away. */
   follow(reveal = false) {
     const share = Math.min(this.audio.currentTime / this.seconds, 1), x = share * this.strip.clientWidth;
-    this.playhead.style.left = `calc(${share} * (100% - 2px))`;
+    this.playhead.style.translate = `calc(${share} * (var(--seconds) * var(--second) - 2px))`;
     const { scrollLeft, clientWidth } = this.view;
     const inView = (at) => at >= scrollLeft && at <= scrollLeft + 0.9 * clientWidth;
     if (!inView(x) && (reveal || inView(this.lastX))) this.view.scrollLeft = x - 0.1 * clientWidth;
