@@ -97,5 +97,7 @@ def _cells(line: str, separator: str) -> Cells | None:
     with suppress(csv.Error):
         line = re.sub(rf'" +(?=[{separator}])', '"', line) if padded else line
         cells = next(csv.reader([line], delimiter=separator, strict=True, skipinitialspace=padded))
+        if f'{separator}"' in separator + line:  # with a quoted cell, no space marks a text's comma
+            return [cell.strip() for cell in cells]
         return cells[:1] + [" " * padded + cell for cell in cells[1:]]
     return None

@@ -58,6 +58,7 @@ FORMS = {
     "padded and quoted": lines("{}, {}, ann")
     .replace(', He said, "come in.', ', "He said, ""come in."')
     .replace("Café; or tea, then.", '"Café; or tea, then."'),
+    "quoted, then padded": sheet(",", quoting=csv.QUOTE_ALL).replace("\r", ", ann"),
     "phonemes last": lines("{}|{}|hiː sˈɛd"),
     "phoneme ids last": lines("{}|{}|0 14 3 27 5"),
     "ARPAbet between": lines("{}|ann|{{HH IY1 S EH1 D}}|{}"),
