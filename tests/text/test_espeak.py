@@ -1,4 +1,4 @@
-import ctypes
+import os
 import random
 import re
 import sys
@@ -103,8 +103,7 @@ def test_phones_in_context(language, text, expected):
 def test_the_tokens_follow_from_espeaks_plain_code_points(language, text):
     """Which is all that Piper gives a voice."""
     tokens = [token for word in front_end(language).words(text) for token in word.tokens]
-    source = ctypes.c_char_p(text.encode())
-    plain = library._library().espeak_TextToPhonemes(ctypes.byref(source), 1, 2).decode()
+    plain = library.translate(language, text, library.IPA)
     assert tokens == [token for word in plain.split() for token in split_phones(word)]
 
 
@@ -124,11 +123,17 @@ def test_no_number_is_lost_from_a_long_clause():
     (one,) = front_end("de").words("777777")
     assert [word.tokens for word in front_end("de").words("777777 " * 60)] == [one.tokens] * 60
     assert len(front_end("de").words("7" * 40)) == 40
-
-
-def test_numbers_that_would_crash_the_library():
-    assert written(front_end("kl").words("0 1.0 10")) == "nul 1 nul 10"
     assert len(front_end("yue").words("10,000,000,000,000")) == 14
+
+
+def test_a_crash_of_the_library_is_an_error_and_the_next_text_is_read():
+    expected = front_end("de").words("Guten Tag")
+    with pytest.raises(UserError, match="fails on '0' in language 'kl'"):
+        front_end("kl").words("0")
+    assert front_end("de").words("Guten Tag") == expected
+    library._worker(os.getpid()).process.kill()
+    library._worker(os.getpid()).process.wait()
+    assert front_end("de").words("Guten Tag") == expected
 
 
 def test_every_language_gives_phones_that_have_a_nearest(odd_texts):
@@ -202,7 +207,7 @@ def test_refusals(language, text, message):
 def test_the_extra_is_named_where_it_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "espeakng_loader", None)
     with pytest.raises(UserError, match=r"pip install \"\.\[espeak\]\""):
-        library._library.__wrapped__()
+        library._start()
 
 
 def test_names_of_languages():

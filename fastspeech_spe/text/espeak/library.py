@@ -1,18 +1,26 @@
-"""espeak-ng's C library: its languages, and the phones of a clause."""
+"""espeak-ng: its languages, and the phones of a clause.
 
-import ctypes
-import locale
+The library runs in a child process, since some texts crash it (a long run of "a.", or "0" in
+Greenlandic). It also keeps one voice for the whole process, and sets the process's locale.
+"""
+
+import atexit
+import json
+import os
 import re
+import subprocess
+import sys
 import threading
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from fastspeech_spe.errors import UserError, needs_extra
 from fastspeech_spe.phones import split_phones
 from fastspeech_spe.tokens import Tokens
 
-# The library has one voice and one output buffer for the whole process.
-_LOCK = threading.RLock()
-_UTF8, _IPA, _TABS = 1, 2, ord("\t") << 8  # the input; the output, with tabs between phonemes
+IPA, TABS = 2, ord("\t") << 8  # modes of its output: the second puts tabs between phonemes
 SWITCH = r"\([a-z-]+\)"  # before and after a word that is read as another language's
 
 # Where a phoneme has no IPA name, some of its ASCII name comes through. A dot is retroflex or
@@ -23,54 +31,70 @@ _ASCII = str.maketrans(
 )
 
 
-class _Voice(ctypes.Structure):
-    """The start of `espeak_VOICE`."""
+class _Worker:
+    """Answers one thread at a time. It starts when first asked, and again after a crash."""
 
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("languages", ctypes.c_void_p),
-        ("identifier", ctypes.c_char_p),
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, request: object) -> Any:
+        """None if the library crashed."""
+        with self._lock:
+            if self.process is None or self.process.poll() is not None:
+                self.stop()
+                self.process = _start()
+            assert self.process.stdin and self.process.stdout
+            answer = b""
+            try:
+                with suppress(OSError):
+                    self.process.stdin.write(json.dumps(request).encode() + b"\n")
+                    self.process.stdin.flush()
+                    answer = self.process.stdout.readline()
+            finally:
+                if not answer:  # after an interruption, its next line would answer this request
+                    self.stop()
+            return json.loads(answer or "null")
+
+    def stop(self) -> None:
+        if self.process:
+            with suppress(OSError), self.process:
+                self.process.kill()
+        self.process = None
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    with needs_extra("espeak"):
+        import espeakng_loader
+
+    script, library = Path(__file__).with_name("worker.py"), espeakng_loader.get_library_path()
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", script, library],
+        cwd=espeakng_loader.get_data_path(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     )
 
 
 @cache
-def _library() -> ctypes.CDLL:
-    with needs_extra("espeak"):
-        import espeakng_loader
-
-    library, data = ctypes.CDLL(espeakng_loader.get_library_path()), espeakng_loader.get_data_path()
-    library.espeak_TextToPhonemes.restype = ctypes.c_char_p
-    library.espeak_GetCurrentVoice.restype = ctypes.POINTER(_Voice)
-    library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
-    library.espeak_ng_InitializePath(data.encode(locale.getencoding(), "replace"))
-    ours = locale.setlocale(locale.LC_CTYPE)
-    failed = library.espeak_ng_Initialize(None)
-    locale.setlocale(locale.LC_CTYPE, ours)  # it sets the whole process's
-    if failed:
-        raise UserError(
-            f"espeak-ng cannot read its data in {data}. It needs a path of under 160 bytes: "
-            "install into an environment with a shorter and plainer one."
-        )
-    return library
+def _worker(owner: int) -> _Worker:
+    """By process id, so that a fork does not share its parent's."""
+    worker = _Worker()
+    atexit.register(worker.stop)
+    return worker
 
 
 @cache
 def _voices() -> dict[str, tuple[int, str, str]]:
     """By each code of a language: the priority, name and title of its best voice."""
+    if not (voices := _worker(os.getpid()).ask(None)):
+        raise UserError("espeak-ng does not start. Install the package espeakng-loader again.")
     best: dict[str, tuple[int, str, str]] = {}
-    with _LOCK:
-        for pointer in _library().espeak_ListVoices(None):
-            if not pointer:
-                break
-            voice, address = pointer.contents, pointer.contents.languages
-            name = re.split(r"[/\\]", voice.identifier.decode())[-1]
-            codes = {name.lower(): 0}
-            while item := ctypes.string_at(address):  # a byte of priority, then the code
-                codes.setdefault(item[1:].decode().lower(), item[0])
-                address += len(item) + 1
-            for code, priority in codes.items():
-                found = priority, name, voice.name.decode()
-                best[code] = min(found, best.get(code, found))
+    for name, title, codes in voices:
+        for code, priority in (codes | {name.lower(): 0}).items():
+            found = priority, name, title
+            best[code] = min(found, best.get(code, found))
     return best
 
 
@@ -91,27 +115,20 @@ def voice_for(language: str) -> str:
     )
 
 
-def _translate(voice: str, text: str, mode: int) -> str:
-    with _LOCK:
-        library = _library()
-        current = library.espeak_GetCurrentVoice().contents.identifier or b""
-        loaded = re.split(rb"[/\\]", current)[-1] == voice.encode()
-        if not loaded and library.espeak_ng_SetVoiceByName(voice.encode()):
-            raise UserError(f"espeak-ng cannot load its voice '{voice}'. Install it again.")
-        data, clauses = text.encode(), []
-        rest = ctypes.c_char_p(data)
-        while rest:
-            clauses.append(library.espeak_TextToPhonemes(ctypes.byref(rest), _UTF8, mode) or b"")
-    return b" ".join(clauses).decode(errors="ignore")
+def translate(voice: str, text: str, mode: int) -> str:
+    """The library's own output."""
+    if (phonemes := _worker(os.getpid()).ask([voice, text, mode])) is None:
+        raise UserError(f"espeak-ng fails on '{text}' in language '{voice}'. Write it another way.")
+    return phonemes
 
 
 def transcribe(voice: str, text: str) -> str:
     """IPA, with spaces between words and tabs between phonemes."""
-    ipa = re.sub(r"(?<=[^\sˈˌ)])ɜ(?!\S)", "3", _translate(voice, text, _IPA | _TABS))
+    ipa = re.sub(r"(?<=[^\sˈˌ)])ɜ(?!\S)", "3", translate(voice, text, IPA | TABS))
     if not re.search(r"\d", ipa):
         return ipa
     # The IPA keeps a tone's first digit alone, which would merge Mandarin's 55 and 51.
-    ours, named = (re.split(r"(\s)", each) for each in (ipa, _translate(voice, text, _TABS)))
+    ours, named = (re.split(r"(\s)", each) for each in (ipa, translate(voice, text, TABS)))
     for index, name in enumerate(named if len(named) == len(ours) else ()):
         if (last := ours[index][-1:]).isdigit() and (tone := re.search(rf"{last}\d\d?$", name)):
             ours[index] = ours[index][:-1] + tone[0]

@@ -4,8 +4,8 @@ import re
 
 from fastspeech_spe.text.rules import Match, Rules, before, one_of, precedes
 
-EVERYWHERE, GERMAN, FRENCH, ITALIAN, DUTCH, GREENLANDIC = (Rules() for _ in range(6))
-BY_LANGUAGE = {"de": GERMAN, "fr": FRENCH, "it": ITALIAN, "nl": DUTCH, "kl": GREENLANDIC}
+EVERYWHERE, GERMAN, FRENCH, ITALIAN, DUTCH = (Rules() for _ in range(5))
+BY_LANGUAGE = {"de": GERMAN, "fr": FRENCH, "it": ITALIAN, "nl": DUTCH}
 
 EVERYWHERE.add(
     r"\d \d{3}",
@@ -22,10 +22,6 @@ def _digit_by_digit(match: Match) -> str:
     """From 14 digits espeak-ng crashes in some languages, and from 27 it drops some."""
     decimal = sum(map(match[0].count, ".,")) == 1
     return re.sub(r"(?<=\d)(?=\d)", " ", match[0] if decimal else re.sub("[.,]", "", match[0]))
-
-
-GREENLANDIC.add("0", r"(?<=\d)[.,:/](?=\d)", " ")  # it crashes where it would say "zero"
-GREENLANDIC.add("0", r"(?<!\d)0+", lambda match: "nul " * len(match[0]))
 
 
 def _named(number: str, form: str, language: str) -> str:
