@@ -85,7 +85,9 @@ def _entry(cells: list[str], columns: list[int], all_ipa: bool) -> tuple[str, li
     cells = cells[:1] + [re.sub(r"^(?:[01]\.\d+(?: |$))+", "", cell) for cell in cells[1:]]
     chosen = [cells[i] if i < len(cells) else "" for i in columns] or [*filter(None, cells), "", ""]
     word, written = chosen[:2]
-    if word and re.fullmatch(r"(?:[A-Za-z]{1,2}\d? +)+", " ".join(cells[1:]) + " "):
+    if word == cells[0] != "" and re.fullmatch(
+        r"(?:[A-Za-z]{1,2}\d? +)+", " ".join(cells[1:]) + " "
+    ):
         written = " ".join(cells[1:]).strip()  # a phone a cell
     if not (word and written):
         raise UserError(f"'{' '.join(cells).strip()}' has no pronunciation. {_EXAMPLE}")

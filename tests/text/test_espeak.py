@@ -3,6 +3,7 @@ import random
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 
 import pytest
@@ -128,8 +129,10 @@ def test_no_number_is_lost_from_a_long_clause():
 
 def test_a_crash_of_the_library_is_an_error_and_the_next_text_is_read():
     expected = front_end("de").words("Guten Tag")
-    with pytest.raises(UserError, match="fails on '0' in language 'kl'"):
-        front_end("kl").words("0")
+    with pytest.raises(UserError, match="fails on 'Tag' in language 'gone'"):
+        library.translate("gone", "Tag", library.IPA)  # the process ends without an answer
+    with suppress(UserError):  # it overruns a buffer in espeak-ng 1.52
+        list(front_end("de").pieces("x " + "a." * 3000))
     assert front_end("de").words("Guten Tag") == expected
     library._worker(os.getpid()).process.kill()
     library._worker(os.getpid()).process.wait()

@@ -47,6 +47,7 @@ def test_an_entry_with_capitals_matches_its_own_case(read):
     assert [len(said(lexicon, t)) for t in ("van Gogh", "Van Gogh", "van gogh")] == [1, 1, 2]
     assert said(lexicon, "nguyen Nguyen NGUYEN") == ["W IH1 N"] * 3
     assert said(read("US K AE1 T"), "US us") == ["K AE1 T", "AH1 S"]
+    assert said(read("phones,word\nK AE1 T,US"), "US") == ["K AE1 T"]
     assert said(read("polish P AA1 L\nPolish P OW1 L"), "polish Polish") == ["P AA1 L", "P OW1 L"]
 
 

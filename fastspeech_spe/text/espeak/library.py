@@ -1,7 +1,7 @@
 """espeak-ng: its languages, and the phones of a clause.
 
-The library runs in a child process, since some texts crash it (a long run of "a.", or "0" in
-Greenlandic). It also keeps one voice for the whole process, and sets the process's locale.
+The library runs in a child process, since some texts crash it, such as a long run of "a.".
+It also keeps one voice for the whole process, and sets the process's locale.
 """
 
 import atexit
