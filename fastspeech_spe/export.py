@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from fastspeech_spe.config import MEL
+from fastspeech_spe.edits import Edit
 from fastspeech_spe.errors import UserError, needs_extra
 from fastspeech_spe.files import whole_file
 from fastspeech_spe.outputs import check_outputs
@@ -53,6 +54,7 @@ def export(voice: str | Path | None, out: str | Path) -> float:
         raise UserError(f"Cannot write {out}: end its name with .onnx.")
     check_outputs([out], [voice_path(voice)])
     with needs_extra("onnx"):
+        import onnx
         import onnxruntime  # noqa: F401
         import onnxscript  # noqa: F401
 
@@ -61,21 +63,25 @@ def export(voice: str | Path | None, out: str | Path) -> float:
         note("This voice has no vocoder of its own, so the bundled one goes into the file.")
     engine.source_filter.excitation = MatrixExcitation()
     example = tuple(map(torch.tensor, (_tokens(engine, 20), *astuple(Controls()))))
+    example += (torch.zeros(7, len(Edit)),)
     with _quiet():
         program = torch.onnx.export(
             engine,
             example,
             input_names=list(INPUTS),
             output_names=list(OUTPUTS),
-            dynamic_shapes=({0: "tokens"}, *[None] * (len(INPUTS) - 1)),
+            dynamic_shapes=({0: "tokens"}, *[None] * (len(INPUTS) - 2), {0: "edited"}),
             verbose=False,
         )
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
     program.model.metadata_props[KEY] = encode_header(engine.info.header())
+    model = program.model_proto
+    no_edits = onnx.numpy_helper.from_array(np.zeros((1, len(Edit)), np.float32), "edits")
+    model.graph.initializer.append(no_edits)  # the input's default
     with whole_file(Path(out)) as part:
-        part.write_bytes(sealed(program.model_proto.SerializeToString()))
+        part.write_bytes(sealed(model.SerializeToString()))
         difference = _difference(engine, OnnxEngine(part))
         if not difference <= TOLERANCE:
             raise UserError(
@@ -94,7 +100,8 @@ def _difference(ours: TorchEngine, theirs: OnnxEngine) -> float:
     last_speaker, differences = len(ours.info.speakers) - 1, []
     for count, controls in ((3, Controls()), (150, Controls(last_speaker, 1.3, 2.0, -3.0, 1))):
         tokens = _tokens(ours, count)
-        expected, found = (engine.speak(tokens, controls)[1] for engine in (ours, theirs))
+        edits = np.random.default_rng(0).random((count, len(Edit))) if controls.seed else None
+        expected, found = (engine.speak(tokens, controls, edits)[1] for engine in (ours, theirs))
         differences.append(abs(expected - found).max() if expected.shape == found.shape else np.inf)
     return float(np.max(differences))
 

@@ -31,6 +31,19 @@ class Contour:
         return torch.cat(parts, -1)
 
 
+@dataclass
+class Steering:
+    """What `edits` ask of each frame, whether the model predicts F0 or the vocoder reads it."""
+
+    log_f0: Tensor
+    hold: Tensor  # how far F0 is pulled to `log_f0`
+    voiced: Tensor
+
+    def __call__(self, contour: Contour) -> Contour:
+        log_f0 = contour.log_f0 + self.hold * (self.log_f0 - contour.log_f0)
+        return Contour(log_f0.clamp(LOWEST, HIGHEST), contour.voiced.maximum(self.voiced))
+
+
 def continuous_log_f0(f0: np.ndarray, otherwise: float) -> np.ndarray:
     """ln Hz, drawn straight through the unvoiced frames; `otherwise` if all are unvoiced."""
     voiced = np.flatnonzero(f0 > 0)
@@ -57,10 +70,10 @@ class ContourPredictor(nn.Module):
             x = layer(x, rows)
         # In fp32, as bf16's steps would be heard.
         bend, voicing = wide_linear(self.norm(x), self.out.weight, self.out.bias).unbind(1)
-        return _smoothed(steps + bend, rows), voicing
+        return smoothed(steps + bend, rows), voicing
 
 
-def _smoothed(x: Tensor, rows: Rows) -> Tensor:
+def smoothed(x: Tensor, rows: Rows) -> Tensor:
     """Over three frames, within each utterance."""
     pairs = F.pad(rows.masked(torch.stack([x, torch.ones_like(x)], 1)), (0, 0, 1, 1))
     total, weight = (pairs[:-2] + 2 * pairs[1:-1] + pairs[2:]).unbind(1)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fastspeech_spe.config import Config
+from fastspeech_spe.edits import Edit
 from fastspeech_spe.model.blocks import FFTStack
 from fastspeech_spe.model.contour import Contour
 from fastspeech_spe.model.output_mlp import OutputMLP
@@ -56,12 +58,15 @@ class FastSpeech(nn.Module):
         """One utterance, from its tokens alone."""
         tokens = Tokens.single(ids, speaker)
         hidden, predicted = self.encode(tokens)
-        chosen = self.variance.sample(predicted, ids, speed, edits)
+        # Rows that are missing are zeros.
+        given = hidden.new_zeros(0, len(Edit)) if edits is None else edits
+        given = F.pad(given, (0, 0, 0, ids.shape[0])).narrow(0, 0, ids.shape[0])
+        chosen = self.variance.sample(predicted, tokens, speed, given)
         length = chosen.durations.sum().item()
         if torch.compiler.is_exporting():
             torch._check(length >= 2)  # it cannot see that this holds
         rows = Rows.single(length, ids.device)  # type: ignore[arg-type]
-        frames = self.variance(hidden, tokens, chosen, rows, None)
+        frames = self.variance(hidden, tokens, chosen, rows, None, None if edits is None else given)
         return Output(self.decode(frames.hidden, rows), chosen, frames)
 
     def encode(self, tokens: Tokens) -> tuple[Tensor, Variances]:

@@ -3,6 +3,7 @@
 It knows their true values in a recording, their losses, and how to choose them when speaking.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fastspeech_spe.config import ModelConfig
+from fastspeech_spe.edits import Edit
 from fastspeech_spe.model.blocks import Conv, Dropout
 from fastspeech_spe.model.contour import (
     COMB_POINTS,
@@ -19,7 +21,9 @@ from fastspeech_spe.model.contour import (
     LOWEST,
     Contour,
     ContourPredictor,
+    Steering,
     continuous_log_f0,
+    smoothed,
 )
 from fastspeech_spe.model.packing import Rows, Tokens, regulate
 from fastspeech_spe.store import Clip, Store
@@ -28,6 +32,7 @@ from fastspeech_spe.tokens import PAUSES
 
 SHORTEST_PAUSE = 2.5  # frames. Less is the predictor hedging between a pause and none
 LONGEST_TOKEN = 200  # frames, so that an untrained predictor cannot fill the memory
+SEMITONE = math.log(2) / 12
 LOSS_WEIGHT = 0.1  # of each loss here, beside the mel's
 
 
@@ -48,6 +53,7 @@ class Frames:
     contour: Contour | None = None
     voicing_logit: Tensor | None = None
     pitch_spread: Tensor | None = None  # of each frame's speaker
+    steering: Steering | None = None  # left to the vocoder, where there is no contour
 
 
 class Predictor(nn.Module):
@@ -109,32 +115,51 @@ class VarianceAdaptor(nn.Module):
         return Variances(durations, found.get("pitch", none), found.get("energy", none))
 
     def sample(
-        self, predicted: Variances, ids: Tensor, speed: Tensor | float, edits: Tensor | None = None
+        self, predicted: Variances, tokens: Tokens, speed: Tensor | float, edits: Tensor
     ) -> Variances:
-        """What to speak. `edits`, (tokens, 3, 2), scale and then shift each of the three values."""
-        is_pause = ids < len(PAUSES)
+        """What to speak: the prediction, changed by `edits`, in whole frames."""
+        is_pause = tokens.ids < len(PAUSES)
         frames = (predicted.durations.exp() - 1).clamp(0, LONGEST_TOKEN)
         frames = torch.where(is_pause & (frames < SHORTEST_PAUSE), 0, frames)
-        values = torch.stack([frames, predicted.pitch, predicted.energy], 1)
-        if edits is not None:
-            values = values * edits[..., 0] + edits[..., 1]
-        return Variances(whole_frames(values[:, 0] / speed, is_pause), values[:, 1], values[:, 2])
+        frames = (frames * edits[:, Edit.STRETCH].exp() + edits[:, Edit.FRAMES]).clamp(min=0)
+        semitone = SEMITONE / self.speaker_pitch[tokens.speakers, 1]
+        pitch = predicted.pitch + semitone * edits[:, Edit.PITCH]
+        held = semitone * (edits[:, Edit.START] + edits[:, Edit.END]) / 2
+        return Variances(
+            whole_frames(frames / speed, is_pause),
+            pitch + edits[:, Edit.HOLD] * (held - pitch),
+            predicted.energy + edits[:, Edit.ENERGY] / self.statistics.energy[1],
+        )
+
+    def hertz_and_decibels(self, values: Variances, speaker: Tensor) -> Tensor:
+        """Shape (tokens, 2)."""
+        mean, spread = self.speaker_pitch[speaker.expand_as(values.durations)].unbind(1)
+        level, swing = self.statistics.energy
+        return torch.stack([(mean + spread * values.pitch).exp(), level + swing * values.energy], 1)
 
     def forward(
-        self, hidden: Tensor, tokens: Tokens, given: Variances, rows: Rows, true: Contour | None
+        self,
+        hidden: Tensor,
+        tokens: Tokens,
+        given: Variances,
+        rows: Rows,
+        true: Contour | None = None,
+        edits: Tensor | None = None,
     ) -> Frames:
         """Embed `given`, and repeat each token over its frames. `true` overrides the contour."""
         for name, embed in self.prosody.items():
             hidden = hidden + embed(tokens.rows.masked(getattr(given, name).unsqueeze(1)))
         token, offset = regulate(given.durations, rows.position.shape[0])
-        x = hidden.index_select(0, token)
+        x, length = hidden.index_select(0, token), given.durations[token]
         if self.timing is not None:
-            x = x + self.timing(_timing(offset, given.durations[token]))
-        if self.contour is None:
-            return Frames(x)
-        pitch, voicing = self.contour(x, given.pitch[token], rows)
+            x = x + self.timing(_timing(offset, length))
         mean, spread = self.speaker_pitch[tokens.speakers[token]].unbind(1)
+        steering = None if edits is None else _steering(edits[token], offset, length, mean, rows)
+        if self.contour is None:
+            return Frames(x, steering=steering)
+        pitch, voicing = self.contour(x, given.pitch[token], rows)
         contour = Contour((mean + spread * pitch).clamp(LOWEST, HIGHEST), (voicing > 0).float())
+        contour = steering(contour) if steering else contour
         x = x + self.source(rows.masked((true or contour).features()))
         return Frames(x, contour, voicing, spread)
 
@@ -153,6 +178,14 @@ class VarianceAdaptor(nn.Module):
         )
         by_frame = {"f0": miss * (0.2 + contour.voiced), "voicing": voicing}
         return by_token, {name: LOSS_WEIGHT * loss for name, loss in by_frame.items()}
+
+
+def _steering(edits: Tensor, offset: Tensor, length: Tensor, mean: Tensor, rows: Rows) -> Steering:
+    start, end, hold = edits[:, Edit.START], edits[:, Edit.END], edits[:, Edit.HOLD]
+    line = start + (end - start) * (offset + 0.5) / length
+    eased = smoothed(smoothed(hold, rows), rows)  # F0 does not jump where a hold begins
+    line = smoothed(smoothed(hold * line, rows), rows) / eased.clamp(min=1e-6)
+    return Steering(mean + SEMITONE * line, eased, edits[:, Edit.VOICED])
 
 
 def _timing(offset: Tensor, length: Tensor) -> Tensor:

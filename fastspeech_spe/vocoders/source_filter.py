@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.model.blocks import Conv, FeedForward, Residual
-from fastspeech_spe.model.contour import COMB_POINTS, HIGHEST, LOWEST, Contour
+from fastspeech_spe.model.contour import COMB_POINTS, HIGHEST, LOWEST, Contour, Steering
 from fastspeech_spe.vocoders.excitation import (
     BINS,
     POINT_HERTZ,
@@ -83,8 +83,9 @@ class SourceFilter(nn.Module):
         pitch: Tensor | float = 0.0,
         contour: Contour | None = None,
         predicted: bool = False,
+        steering: Steering | None = None,
     ) -> Tensor:
-        """Without a `contour`, it reads one from the mel.
+        """Without a `contour`, it reads one from the mel, and applies `steering` to that.
 
         `pitch` shifts the voice by so many semitones, and leaves its timbre alone. A mel that is
         `predicted` passes the post-filter, which would over-sharpen a real one.
@@ -95,8 +96,13 @@ class SourceFilter(nn.Module):
             contour = Contour(self.likeliest_log_f0(reading), (reading.voicing_logit > 0).float())
         else:
             contour = Contour(contour.log_f0.unsqueeze(0), contour.voiced.unsqueeze(0))
+        shift = 2 ** (pitch / 12)
+        if steering:  # as a shift, since the mel's harmonics are still where they were read
+            wanted = steering(contour)
+            shift = shift * (wanted.log_f0 - contour.log_f0).exp()
+            contour = Contour(contour.log_f0, wanted.voiced)
         sharpened = self.postfilter(mel) if predicted else mel
-        return self.render(sharpened, reading, contour, seed, 2 ** (pitch / 12)).squeeze(0)
+        return self.render(sharpened, reading, contour, seed, shift).squeeze(0)
 
     def read(self, mel: Tensor) -> Reading:
         hidden = self.early(self.embed((mel + 5) / 2).float())

@@ -22,8 +22,9 @@ INPUTS = {
     "pitch": np.float32,
     "energy": np.float32,
     "seed": np.int64,
+    "edits": np.float32,  # optional
 }
-OUTPUTS = ("audio", "mel", "durations")
+OUTPUTS = ("audio", "mel", "durations", "prosody")
 # The file's last bytes: a protobuf field (14) that adds one entry to the model's metadata. Its
 # value is the length and the CRC-32 of all that comes before it.
 SEAL, SEAL_DIGITS = b"\x72\x24\x0a\x08checksum\x12\x18", 24
@@ -61,19 +62,26 @@ class OnnxEngine:
             )
             header = self.session.get_modelmeta().custom_metadata_map[KEY]
             self.info = VoiceInfo.from_header(path, decode_header(path, header))
+            self.takes_edits = len(self.session.get_outputs()) == len(OUTPUTS)  # not in version 1
             if not set(self.info.heard) <= set(self.info.inventory):
                 raise ValueError("it has heard a token that it lacks")
 
-    def speak(self, tokens: list[int], controls: Controls) -> list[np.ndarray]:
+    def speak(
+        self, tokens: list[int], controls: Controls, edits: np.ndarray | None = None
+    ) -> list[np.ndarray]:
         values = {"tokens": tokens, **asdict(controls)}
-        inputs = {name: np.array(values[name], INPUTS[name]) for name in INPUTS}
+        if edits is not None:
+            if not self.takes_edits:
+                raise UserError(f"{self.path} cannot change its prosody. Export the voice again.")
+            values["edits"] = edits
+        inputs = {name: np.array(value, INPUTS[name]) for name, value in values.items()}
         with self._or_damaged():  # a file with no checksum shows its damage only now
-            audio, mel, durations = self.session.run(OUTPUTS, inputs)
+            audio, mel, durations, *prosody = self.session.run(None, inputs)
             if not (SILENT < abs(audio).max() <= 1 and abs(mel).max() < SOUND_MEL):  # or NaN
                 raise ValueError("it gives no speech")
             if len(durations) != len(tokens) or len(audio) != durations.sum() * MEL.hop:
                 raise ValueError("its outputs disagree")
-        return [audio, mel, durations]
+        return [audio, mel, durations, *prosody]
 
     @contextmanager
     def _or_damaged(self) -> Iterator[None]:

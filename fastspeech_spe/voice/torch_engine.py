@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from fastspeech_spe.audio import log_mel
-from fastspeech_spe.model import Contour, Rows, Tokens
+from fastspeech_spe.model import Output, Rows, Tokens
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.vocoders import SourceFilter, bundled_vocoder, level, load_vocoder, vocode
 from fastspeech_spe.voice.controls import Controls
@@ -17,6 +17,8 @@ from fastspeech_spe.voice.networks import Networks
 
 
 class TorchEngine(nn.Module):
+    takes_edits = True
+
     def __init__(self, path: Path, vocoder: str | Path | None = None) -> None:
         super().__init__()
         self.info, self.model, own = Networks.read(path)
@@ -35,17 +37,21 @@ class TorchEngine(nn.Module):
         pitch: Tensor,
         energy: Tensor,
         seed: Tensor,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Samples, the (bands, frames) log-mel before any pitch shift, and the durations."""
-        output = self.model.infer(tokens, speaker, speed)
-        audio = level(self._vocode(output.mel, seed, pitch, output.frames.contour), energy)
-        return audio, output.mel.T + energy * (math.log(10) / 20), output.variances.durations
+        edits: Tensor | None = None,
+    ) -> tuple[Tensor, ...]:
+        """Samples; the (bands, frames) log-mel before `pitch`; each token's frames, Hz and dB."""
+        output = self.model.infer(tokens, speaker, speed, edits)
+        audio = level(self._vocode(output, seed, pitch), energy)
+        prosody = self.model.variance.hertz_and_decibels(output.variances, speaker)
+        mel = output.mel.T + energy * (math.log(10) / 20)
+        return audio, mel, output.variances.durations, prosody
 
-    def _vocode(self, mel: Tensor, seed: Tensor, pitch: Tensor, contour: Contour | None) -> Tensor:
+    def _vocode(self, output: Output, seed: Tensor, pitch: Tensor) -> Tensor:
+        mel, contour, steering = output.mel, output.frames.contour, output.frames.steering
         if self.other_vocoder is None:
-            return self.source_filter(mel, seed, pitch, contour, predicted=True)
+            return self.source_filter(mel, seed, pitch, contour, True, steering)
         if pitch:
-            shifted = self.source_filter(mel, seed, pitch, contour)
+            shifted = self.source_filter(mel, seed, pitch, contour, False, steering)
             mel = self._tensor(log_mel(shifted.cpu().numpy()).T)
         return self.other_vocoder(mel, seed)
 
@@ -53,8 +59,11 @@ class TorchEngine(nn.Module):
         return torch.tensor(value, device=self.model.mel_mean.device)
 
     @torch.inference_mode()
-    def speak(self, tokens: list[int], controls: Controls) -> list[np.ndarray]:
-        outputs = self(*map(self._tensor, (tokens, *astuple(controls))))
+    def speak(
+        self, tokens: list[int], controls: Controls, edits: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        inputs = (tokens, *astuple(controls), *([] if edits is None else [edits.astype("f4")]))
+        outputs = self(*map(self._tensor, inputs))
         return [output.cpu().numpy() for output in outputs]
 
     def vocode(self, mel: np.ndarray) -> np.ndarray:

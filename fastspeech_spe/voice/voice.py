@@ -153,7 +153,7 @@ class Voice:
 
     def _speak(self, words: list[Word], controls: Controls, first_frame: int) -> Speech:
         ids, spans = self._ids(words)
-        audio, mel, durations = self.engine.speak(ids, controls)
+        audio, mel, durations, *_ = self.engine.speak(ids, controls)
         if controls.pitch:
             mel = log_mel(audio / HEADROOM)
         times = ((first_frame + np.append(0, durations.cumsum())) * MEL.frame_seconds).tolist()

@@ -56,7 +56,8 @@ def test_the_length_regulator_repeats_each_token():
 def test_every_spoken_token_gets_a_frame_and_the_total_follows_the_speed(speed):
     def durations(frames, ids):
         predicted = Variances(*torch.full((3, len(ids)), frames).log1p())
-        return build().variance.sample(predicted, torch.tensor(ids), speed).durations
+        tokens = Tokens.single(torch.tensor(ids), torch.tensor(0))
+        return build().variance.sample(predicted, tokens, speed, torch.zeros(len(ids), 8)).durations
 
     assert durations(0.0, [0, 9, 9, 1, 9, 3]).tolist() == [0, 1, 1, 0, 1, 1]
     assert durations(6.4, [9] * 100).sum() == round(640 / speed)
