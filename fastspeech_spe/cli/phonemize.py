@@ -71,4 +71,5 @@ def _front_end(args: argparse.Namespace) -> "FrontEnd":
 
 def _line(word: Word) -> str:
     line = f"{word.text + word.after:<16} {' '.join(word.tokens)}"
-    return line + "  (guessed)" * word.guessed + f"  (pause {word.pause:g} s)" * bool(word.pause)
+    line += "  (guessed)" * word.guessed + f"  (emphasis {word.emphasis:g})" * bool(word.emphasis)
+    return line + f"  (pause {word.pause:g} s)" * bool(word.pause)

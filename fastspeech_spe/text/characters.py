@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from fastspeech_spe.text.draft import Draft
+
 # `tidy` removes control characters, which frees these three to mark places in the text.
 LETTER = "\x01"  # follows a letter that is read by its name
 GIVEN = "\x02"  # stands for inline phones, a pause or a lexicon's phrase
@@ -48,24 +50,35 @@ def _visible(char: str) -> str:
 _VISIBLE = Translation(_visible)
 
 
-def tidy(text: str) -> str:
+def tidied(text: str, offset: int = 0) -> Draft:
     """Plain spaces, line ends and apostrophes, and no invisible characters."""
-    if text.isascii() and text.isprintable():
-        return text
-    text = re.sub(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))", "", text)  # parts thousands
-    text = re.sub(r"\x1b\[[\d;]*+m", "", text)  # a terminal's colours
-    text = text.replace("\r\n", "\n").translate(_VISIBLE)
-    # Composing sorts a run of marks in quadratic time; no script stacks this many.
-    return unicodedata.normalize("NFC", re.sub(r"([^\w\x00-\x7f]{30})", "\\1 ", text))
+    draft = Draft(text, offset)
+    if not (text.isascii() and text.isprintable()):
+        draft.sub(r"\x1b\[[\d;]*+m|\r(?=\n)", "")  # a terminal's colours, and Windows' line ends
+        if not text.isascii():
+            draft.sub(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))", "")  # parts thousands
+        draft.translate(_VISIBLE)
+    if not draft.text.isascii():
+        # Composing sorts a run of marks in quadratic time; no script stacks this many.
+        runs = re.finditer(r"[^\w\x00-\x7f]{30}", draft.text)
+        draft.edit((run.end(), run.end(), " ") for run in runs)
+        draft.normalize("NFC")
+    return draft
 
 
-def unwrap(text: str) -> str:
+def tidy(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else tidied(text).text
+
+
+def unwrap(draft: Draft) -> None:
     """One line end after each paragraph, heading or list item, and single spaces elsewhere."""
-    if "\n" in text:
-        text = re.sub(r"(?m)^#{1,6} .*", "\\g<0>\n", text)
-        text = re.sub(r"\n *+(?:[-*•] |(?=\d\d?[.)] ))", "\n\n", text)
-        return re.sub(r"[ \n]+", lambda gap: "\n" if gap[0].count("\n") > 1 else " ", text)
-    return re.sub("  +", " ", text)
+    if "\n" in draft.text:
+        headings = re.finditer(r"(?m)^#{1,6} .*", draft.text)
+        draft.edit((heading.end(), heading.end(), "\n") for heading in headings)
+        draft.sub(r"\n *+(?:[-*•] |(?=\d\d?[.)] ))", "\n\n")
+        draft.sub(r"[ \n]{2,}|\n", lambda gap: "\n" if gap[0].count("\n") > 1 else " ")
+    elif "  " in draft.text:
+        draft.sub("  +", " ")
 
 
 def is_mark(char: str) -> bool:
@@ -95,7 +108,7 @@ _ROLES = Translation(_role)
 
 def roles(text: str) -> str:
     """`text` with what is not spoken as spaces, and any script's marks as one of `,.?!`."""
-    return text.replace("--", ",").replace(" - ", ",").replace(" – ", ",").translate(_ROLES)
+    return text.replace("--", ", ").replace(" - ", " , ").replace(" – ", " , ").translate(_ROLES)
 
 
 def split_words(text: str) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Text to Words: what all languages share. A `Reader` and a `Phonemizer` do the rest."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -13,13 +14,15 @@ from fastspeech_spe.text.characters import (
     bare,
     lower,
     short_parts,
-    tidy,
+    tidied,
 )
+from fastspeech_spe.text.draft import Draft
+from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
 from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, Given, parse_markup
 from fastspeech_spe.text.splitting import group, passages
-from fastspeech_spe.tokens import GAP, Tokens, Word
+from fastspeech_spe.tokens import GAP, Span, Tokens, Word
 
 _NOTHING = "There is nothing to speak: the text has no words or numbers."
 _STRENGTH = (GAP, ",", ".", "!", "?")  # of several marks in a row, the last listed counts
@@ -51,7 +54,7 @@ class FrontEnd:
 
     def words(self, text: str) -> list[Word]:
         """A whole transcript, unsplit."""
-        words = self._read(text, [])
+        words = self._read(text, 0, [])
         if not words:
             raise UserError(_NOTHING)
         return words
@@ -63,10 +66,10 @@ class FrontEnd:
 
     def _stream(self, chunks: Iterable[str]) -> Iterator[Word]:
         held: list[Word] = []  # a last word, to which the next passage may add a mark or a pause
-        spoke = False
+        spoke, offset = False, 0
         for passage, ended in passages(chunks, self._may_go_on):
-            words = self._read(passage, held)
-            spoke = spoke or bool(words)
+            words = self._read(passage, offset, held)
+            spoke, offset = spoke or bool(words), offset + len(passage)
             if ended and words and words[-1].after in (GAP, ","):
                 words[-1] = replace(words[-1], after=".")
             held = [] if ended else words[-1:]
@@ -77,16 +80,27 @@ class FrontEnd:
     def _may_go_on(self, word: str, following: str) -> bool:
         return f"{word}." in self.lexicon or self.reader.may_go_on(word, following)
 
-    def _read(self, text: str, words: list[Word]) -> list[Word]:
-        """`words`, then those of `text`."""
+    def _read(self, text: str, offset: int, held: list[Word]) -> list[Word]:
+        """`held`, then the words of `text`, which starts at `offset` in the source."""
         if not text.isascii() and re.search("[\udc80-\udcff]", text):  # an argument's stray bytes
             raise UserError("The text is not UTF-8, so some of its letters cannot be read.")
-        text, given = self._set_aside(tidy(text))
-        if not given and not re.search(r"[^\W_]", text):
-            text = re.sub(r"[^,.?!\n]", "", text)  # symbols alone are decoration
-        words = list(words)
-        for written, marks in self.reader.split(text, self.lexicon):
-            after = _strongest(marks)
+        draft = tidied(text, offset)
+        emphases = take_emphasis(draft)
+        words = list(held)
+        spans = self._add_words(draft, words)
+        words = self.phonemizer.pronounce(words)
+        placed = map(_placed, words[len(held) :], draft.sources(spans))
+        return words[: len(held)] + _emphasized(list(placed), emphases)
+
+    def _add_words(self, draft: Draft, words: list[Word]) -> list[Span]:
+        """Add the words of `draft` to `words`. Returns their spans in its rewritten text."""
+        given = self._set_aside(draft)
+        if not given and not re.search(r"[^\W_]", draft.text):
+            draft.sub(r"[^,.?!\n]+", "")  # symbols alone are decoration
+        spans, following = [], 0
+        for written, marks in self.reader.split(draft, self.lexicon):
+            start, end = following, following + len(written)
+            after, following = _strongest(marks), end + len(marks)
             if not written:
                 _extend_last(words, after, 0)
             elif written[0] == GIVEN:
@@ -94,16 +108,22 @@ class FrontEnd:
                 if item.text:
                     tokens = self.phonemizer.possessive(item.tokens) if ending else item.tokens
                     words.append(Word(item.text + ending, tokens, after))
+                    spans.append((start, end))
                 else:
                     _extend_last(words, after, item.pause)
             elif len(written) > LONGEST_WORD:
-                words += [self._word(part, GAP) for part in short_parts(written) if bare(part)]
+                for part in short_parts(written):
+                    if bare(part):
+                        words.append(self._word(part, GAP))
+                        spans.append((start, start + len(part)))
+                    start += len(part)
                 _extend_last(words, after, 0)
             else:
                 words.append(self._word(written, after))
-        return self.phonemizer.pronounce(words)
+                spans.append((start, end))
+        return spans
 
-    def _set_aside(self, text: str) -> tuple[str, list[Given]]:
+    def _set_aside(self, draft: Draft) -> list[Given]:
         """Put GIVEN in place of markup and the lexicon's phrases, which are listed last first."""
         given: list[Given] = []
 
@@ -116,9 +136,9 @@ class FrontEnd:
             given.extend([item] if item else [])
             return GIVEN + SOFT_DOT * phrase.endswith(".") if item else match[0]
 
-        if self._aside != MARKUP or re.search(r"[{\[<]", text):
-            text = re.sub(self._aside, take, text)
-        return text, given[::-1]
+        if self._aside != MARKUP or re.search(r"[{\[<]", draft.text):
+            draft.sub(self._aside, take)
+        return given[::-1]
 
     def _from_lexicon(self, written: str) -> Tokens:
         """Empty if it has no such entry."""
@@ -126,7 +146,7 @@ class FrontEnd:
             return ()
         if is_phones(said):
             return self.phonemizer.given(said, written)
-        parts = [part for part, _ in self.reader.split(tidy(said), self.lexicon) if part]
+        parts = [part for part, _ in self.reader.split(tidied(said), self.lexicon) if part]
         if not parts:
             raise UserError(f"The lexicon gives '{written}' nothing to speak.")
         return self.phonemizer.respelled(parts)
@@ -136,6 +156,21 @@ class FrontEnd:
         if self.lexicon and (tokens := self.phonemizer.listed(written, self._from_lexicon)):
             return Word(lower(bare(written)), tokens, after)
         return Word(written, (), after)
+
+
+def _placed(word: Word, source: Span) -> Word:
+    """`replace(word, source=source)`, which would take as long as all the rest of reading it."""
+    placed = object.__new__(Word)
+    placed.__dict__.update(word.__dict__, source=source)
+    return placed
+
+
+def _emphasized(words: list[Word], emphases: list[tuple[Span, int]]) -> list[Word]:
+    for (start, end), level in emphases:
+        first = bisect_right(words, start, key=lambda word: word.source[1])
+        for index in range(first, bisect_left(words, end, key=lambda word: word.source[0])):
+            words[index] = replace(words[index], emphasis=max(float(level), words[index].emphasis))
+    return words
 
 
 def _extend_last(words: list[Word], after: str, pause: float) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.text.notation import looks_like_phones
 from fastspeech_spe.tokens import Tokens
 
@@ -50,10 +51,7 @@ def parse_markup(match: re.Match[str], given: Callable[[str, str], Tokens]) -> G
     return Given(pause=float(length) * scales[0])
 
 
-def without_markup(text: str) -> str:
-    """`text` with no pauses or phones; a word that labels phones stays."""
-    if not re.search(r"[{\[<]", text):
-        return text
-    return re.sub(
-        MARKUP, lambda match: match[0] if _is_text(match) else match["label"] or " ", text
-    )
+def remove_markup(draft: Draft) -> None:
+    """Leave no pauses or phones; a word that labels phones stays."""
+    if re.search(r"[{\[<]", draft.text):
+        draft.sub(MARKUP, lambda match: match[0] if _is_text(match) else match["label"] or " ")

@@ -4,15 +4,21 @@ import unicodedata
 from collections.abc import Container
 
 from fastspeech_spe.text.characters import split_words, unwrap
+from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.tokens import GAP, Word
 
 
 class Reader:
     """The rules that hold in any script. A language overrides what it knows better."""
 
-    def split(self, text: str, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
-        """Each written word, with the marks after it. Words in `lexicon` stay as they are."""
-        return split_words(unwrap(unicodedata.normalize("NFKC", text)))
+    def split(self, draft: Draft, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
+        """Each written word, with the marks after it. Words in `lexicon` stay as they are.
+
+        It rewrites `draft`. End to end, the words and marks are as long as its text then is.
+        """
+        draft.normalize("NFKC")
+        unwrap(draft)
+        return split_words(draft.text)
 
     def is_word(self, written: str) -> bool:
         """Whether `split` gives this as one word. If not, a lexicon's entry is found before it."""

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Container, Iterable
-from functools import cache, partial
+from functools import partial
 
 from fastspeech_spe.text.characters import LETTER, SOFT_DOT
+from fastspeech_spe.text.draft import Draft, compiled
 
 Match = re.Match[str]
 Reading = str | Callable[[Match], str]
-
-_compiled = cache(re.compile)  # at first use: a plain sentence needs few of the patterns
 
 
 class Rules:
@@ -29,12 +28,11 @@ class Rules:
         """`add`, as a decorator."""
         return partial(self.add, hint, pattern)
 
-    def apply(self, text: str, keep: Container[str] = ()) -> str:
-        """Rewrite `text`, except for the words in `keep`."""
+    def apply(self, draft: Draft, keep: Container[str] = ()) -> None:
+        """Rewrite `draft`, except for the words in `keep`."""
         for hint, pattern, reading in self._rules:
-            if _compiled(hint).search(text):
-                text = _compiled(pattern).sub(partial(_read, reading, keep), text)
-        return text
+            if compiled(hint).search(draft.text):
+                draft.sub(pattern, partial(_read, reading, keep))
 
 
 def _read(reading: Reading, keep: Container[str], match: Match) -> str:
@@ -58,11 +56,11 @@ def after(match: Match) -> str:
 
 
 def follows(match: Match, pattern: str) -> bool:
-    return bool(_compiled(rf"(?:{pattern})\Z").search(before(match)))
+    return bool(compiled(rf"(?:{pattern})\Z").search(before(match)))
 
 
 def precedes(match: Match, pattern: str) -> bool:
-    return bool(_compiled(pattern).match(after(match)))
+    return bool(compiled(pattern).match(after(match)))
 
 
 def any_of(words: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from fastspeech_spe.text.characters import cut_point
+from fastspeech_spe.text.emphasis import is_open
 from fastspeech_spe.text.markup import LONGEST_MARKUP, MARKUP
 from fastspeech_spe.tokens import GAP, Word
 
@@ -18,14 +19,15 @@ MayGoOn = Callable[[str, str], bool]
 
 # A sentence's end that is seen to be followed by a word, and so by no request for a pause.
 _END = (
-    r"""(?:(?:(?<![\w.'])(\w{1,40}+)\.|[?!।؟])["'”’)]{0,3}\s|[。！？]|\n[ \t\r]{0,40}\n)"""
-    r"""\s{0,40}+(?=["'“‘„«¿¡]?([^\W_]))"""
+    r"""(?:(?:(?<![\w.'])(\w{1,40}+)\.|[?!।؟])["'”’)*]{0,4}\s|[。！？](?!\*)|\n[ \t\r]{0,40}\n)"""
+    r"""\s{0,40}+(?=["'“‘„«¿¡*]{0,4}([^\W_]))"""
 )
 
 
 def _sentence_end(window: str, start: int, may_go_on: MayGoOn) -> int:
     for end in re.compile(_END).finditer(window, start):
-        if not (end[1] and may_go_on(end[1], end[2]) and end[0].count("\n") < 2):
+        goes_on = end[1] and may_go_on(end[1], end[2]) and end[0].count("\n") < 2
+        if not (goes_on or is_open(window[: end.end()])):
             return end.end()
     return 0
 

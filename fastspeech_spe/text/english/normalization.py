@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Container
 
-from fastspeech_spe.text.characters import LETTER, Translation, is_mark, tidy, unwrap
+from fastspeech_spe.text.characters import LETTER, Translation, is_mark, tidied, unwrap
+from fastspeech_spe.text.draft import Draft
+from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.english import abbreviations, dates, quantities
 from fastspeech_spe.text.english.dictionary import look_up
-from fastspeech_spe.text.markup import without_markup
+from fastspeech_spe.text.markup import remove_markup
 from fastspeech_spe.text.rules import Match, Rules, any_of, one_of, spell, table
 
 _SYMBOLS = table("""
@@ -136,21 +138,30 @@ def _rejoin(match: Match) -> str:
     )
 
 
-def rewrite(text: str, keep: Container[str] = ()) -> str:
+def rewrite(draft: Draft, keep: Container[str] = ()) -> None:
     """`normalize` for tidied text. Marks stay, and so do the words in `keep`."""
-    if "-\n" in text:
-        text = re.sub(r"\b([A-Za-z]{1,30})-\n *+([a-z]{1,30})\b", _rejoin, text)
-    if not text.isascii():
-        text = _BEFORE_LATIN.apply(unwrap(text)).translate(_LATIN).replace("\n", "\n\n")
-    text = unwrap(text)
+    if "-\n" in draft.text:
+        draft.sub(r"\b([A-Za-z]{1,30})-\n *+([a-z]{1,30})\b", _rejoin)
+    if not draft.text.isascii():
+        unwrap(draft)
+        _BEFORE_LATIN.apply(draft)
+        draft.translate(_LATIN)
+        draft.sub("\n", "\n\n")
+    unwrap(draft)
     for rules in (_ADDRESSES, abbreviations.RULES, _SIGNS):
-        text = rules.apply(text, keep)
-    if re.search(r"\d", text):
-        text = quantities.RULES.apply(dates.RULES.apply(text))
-    return abbreviations.CAPITALS.apply(_REMAINING.apply(text), keep)
+        rules.apply(draft, keep)
+    if re.search(r"\d", draft.text):
+        dates.RULES.apply(draft)
+        quantities.RULES.apply(draft)
+    _REMAINING.apply(draft)
+    abbreviations.CAPITALS.apply(draft, keep)
 
 
 def normalize(text: str) -> str:
     """The words to speak, with their punctuation. It never raises, and leaves no digit."""
-    spoken = rewrite(without_markup(tidy(text))).replace(LETTER, "")
+    draft = tidied(text)
+    take_emphasis(draft)
+    remove_markup(draft)
+    rewrite(draft)
+    spoken = draft.text.replace(LETTER, "")
     return re.sub(r" (?=[,.;:?!](?: |$))", "", re.sub("  +", " ", spoken)).strip()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from fastspeech_spe.text.characters import split_words
+from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.text.english.abbreviations import may_abbreviate
 from fastspeech_spe.text.english.normalization import rewrite
 from fastspeech_spe.text.reader import Reader
@@ -19,8 +20,9 @@ _BINDING = _CONJUNCTIONS | _PREPOSITIONS | word_set("a an the of my his her its 
 
 
 class EnglishReader(Reader):
-    def split(self, text: str, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
-        return split_words(rewrite(text, lexicon))
+    def split(self, draft: Draft, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
+        rewrite(draft, lexicon)
+        return split_words(draft.text)
 
     def is_word(self, written: str) -> bool:
         return bool(re.fullmatch("[A-Za-z]+(?:'[A-Za-z]+)*", written))

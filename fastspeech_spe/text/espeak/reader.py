@@ -14,6 +14,7 @@ from fastspeech_spe.text.characters import (
     roles,
     unwrap,
 )
+from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.text.espeak import numbers
 from fastspeech_spe.text.espeak.abbreviations import ABBREVIATIONS, UNITS
 from fastspeech_spe.text.espeak.library import spoken_words, transcribe, voice_for
@@ -68,11 +69,14 @@ class EspeakReader(Reader):
             return "$" if spoken_words(transcribe(self.voice, char)) else " "
         return char
 
-    def split(self, text: str, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
-        text = unwrap(text.translate(_PLAIN))
+    def split(self, draft: Draft, lexicon: Container[str] = ()) -> list[tuple[str, str]]:
+        draft.translate(_PLAIN)
+        unwrap(draft)
         for rules in self._rules:
-            text = rules.apply(text, lexicon)
-        text = re.sub(f"{SOFT_DOT}(?= ?$| ?\n)", ".", text).replace(SOFT_DOT, "")
+            rules.apply(draft, lexicon)
+        draft.sub(f"{SOFT_DOT}(?= ?$| ?\n)", ".")
+        draft.sub(SOFT_DOT, "")
+        text = draft.text
         kinds = text.translate(self._kinds)
         spans = [match.span() for match in re.finditer(_WORD, kinds)]
         starts = [start for start, _ in spans] + [len(text)]
@@ -81,7 +85,7 @@ class EspeakReader(Reader):
             word, gap = text[start:end], text[end:following]
             dotted = re.fullmatch(r"\.([,;:]?) ?", gap) if following < len(text) else None
             if dotted and dotted[1]:
-                gap = gap[1:]
+                gap = " " + gap[1:]
             elif dotted and self._goes_on(word, kinds, start, following):
                 word, gap = word + ".", gap[1:]
             *elided, word = _parted(word, lexicon)
