@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastspeech_spe.errors import UserError
 from fastspeech_spe.metrics.intelligibility import Judge
 
 if TYPE_CHECKING:
@@ -20,13 +19,11 @@ class Judges:
     @staticmethod
     def load(wer: bool = False, naturalness: bool = False, language: str = "english") -> "Judges":
         rater = None
-        if wer and language != "english":
-            raise UserError("The judge of word error rates knows only English. Leave out --wer.")
         if naturalness:
             from fastspeech_spe.metrics.naturalness import Naturalness
 
             rater = Naturalness()
-        return Judges(Judge() if wer else None, rater)
+        return Judges(Judge(language=language) if wer else None, rater)
 
     def __bool__(self) -> bool:
         return bool(self.names)

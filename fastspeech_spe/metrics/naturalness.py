@@ -5,9 +5,7 @@ padding, and one window at a time, so that a long clip takes no more memory.
 """
 
 import math
-import sys
 import warnings
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from torch.nn import functional
 
 from fastspeech_spe.audio import resample
 from fastspeech_spe.errors import UserError, needs_extra
+from fastspeech_spe.metrics.loading import downloading, standing_in_for
 
 AUDIOBOX = "facebook/audiobox-aesthetics"
 AXES = {"enjoyment": "CE", "quality": "PQ"}
@@ -30,11 +29,10 @@ MOS_REACH = 6  # frames: more than its convolutions see to either side
 class Naturalness:
     name = f"{AUDIOBOX} and Distill-MOS"
 
-    def __init__(self, device: str | torch.device = "cpu") -> None:
+    def __init__(self) -> None:
         with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the packages' own use of older torch functions
-            self._mos, self._audiobox = _distill_mos().to(device), _audiobox().to(device)
-        self._device = device
+            self._mos, self._audiobox = _distill_mos(), _audiobox()
 
     @torch.inference_mode()
     def rate(self, audio: np.ndarray, sample_rate: int) -> dict[str, float]:
@@ -42,7 +40,7 @@ class Naturalness:
         audio = resample(np.asarray(audio, np.float32), sample_rate, RATE)
         if not len(audio):
             raise UserError("There is no audio to rate.")
-        wave = torch.tensor(audio * (PEAK / (np.abs(audio).max() or 1)), device=self._device)
+        wave = torch.tensor(audio * (PEAK / (np.abs(audio).max() or 1)))
         windows = wave.split(AUDIOBOX_WINDOW)
         aesthetics = np.average(
             [self._aesthetics(window) for window in windows], 0, [len(w) for w in windows]
@@ -67,7 +65,7 @@ class Naturalness:
         window = functional.pad(window, (0, frames * STRIDE - len(window)))
         features = self._mos.cnn(window[None] / (window.abs().max() + 1e-8))[0].T
         # Away from the speech and from the window's end, all frames of the padding are alike.
-        repeats = torch.ones(frames, dtype=torch.long, device=window.device)
+        repeats = torch.ones(frames, dtype=torch.long)
         repeats[-MOS_REACH] += whole - frames
         return (
             1 + 4 * self._mos.transformer_pool_attn(features.repeat_interleave(repeats, 0)).item()
@@ -91,12 +89,8 @@ class _PaddedNorm(nn.Module):
 def _audiobox() -> Any:
     with needs_extra("naturalness"):
         from audiobox_aesthetics.model.aes import AesMultiOutput
-    try:
+    with downloading(AUDIOBOX):
         model = AesMultiOutput.from_pretrained(AUDIOBOX)
-    except OSError as error:
-        raise UserError(
-            f"Cannot load the judge {AUDIOBOX}, which is downloaded on first use: {error}"
-        ) from error
     first = model.wavlm_model.feature_extractor.conv_layers[0]
     first[2] = _PaddedNorm(first[2])
     return model.eval()
@@ -104,14 +98,8 @@ def _audiobox() -> Any:
 
 def _distill_mos() -> Any:
     # It imports torchaudio only to read files, and that loads beside few builds of torch.
-    stand_in = ModuleType("torchaudio")
-    sys.modules.setdefault("torchaudio", stand_in)
-    try:
-        with needs_extra("naturalness"):
-            from distillmos import sqa
-    finally:
-        if sys.modules["torchaudio"] is stand_in:
-            del sys.modules["torchaudio"]
+    with needs_extra("naturalness"), standing_in_for("torchaudio"):
+        from distillmos import sqa
     model = sqa.ConvTransformerSQAModel(load_weights=False)  # or it prints to standard output
     model.load_state_dict(torch.load(sqa.DEFAULT_WEIGHTS_CHKPT, "cpu", weights_only=True)["model"])
     return model.eval()

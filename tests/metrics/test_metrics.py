@@ -121,6 +121,39 @@ def test_word_errors(text, heard, errors, words):
     assert (hearing.errors, hearing.words) == (errors, words)
 
 
+@pytest.mark.parametrize(
+    ("language", "first", "second", "errors"),
+    [
+        ("es", "Tengo 21 años y 200 ovejas.", "tengo veintiún años y doscientas ovejas", 0),
+        ("es", "Son 1.500, el 3,5 %.", "son mil quinientos el tres coma cinco por ciento", 0),
+        ("es", "Son 1.500, el 3,5 %.", "Son 1500, el 3,5%", 0),
+        ("es", "la 1.ª vez", "la primera vez", 0),
+        ("es", "son 60 días", "son setenta días", 1),
+        ("es", "son 60 días", "son 70 días", 1),
+        ("es", "hay 4 aquí", "hay cuarto aquí", 1),
+        ("de", "Am 3. Mai 1984", "am dritten Mai neunzehnhundertvierundachtzig", 0),
+        ("de", "1 Straße, 235 Häuser", "eine Strasse zweihundert fünfunddreißig Häuser", 0),
+        ("de", "schön", "scho\u0308n", 0),
+        ("de", "schön", "schon", 1),
+        ("fr", "Le 1er mai, 10\u202f080 amis", "le premier mai dix mille quatre-vingts amis", 0),
+        ("hi", "किताब पढ़ो", "कातिब पढ़ो", 1),
+        ("zh", "今天很好。", "今天不好", 1),
+        ("sw", "watu 12", "watu 12.", 0),
+    ],
+)
+def test_numerals_and_scripts_in_other_languages(language, first, second, errors):
+    assert metrics.word_errors(first, second, language).errors == errors
+    assert metrics.word_errors(second, first, language).errors == errors
+
+
+def test_any_numeral_in_any_language_equals_itself():
+    from num2words import CONVERTER_CLASSES
+
+    text = "0 007 1. 22e 1999 0,05 12.345.678 999999999999999 " + "9" * 40
+    for language in CONVERTER_CLASSES:
+        assert metrics.word_errors(text, text, language).errors == 0
+
+
 def test_word_error_rate_weighs_sentences_by_length():
     hearings = [metrics.word_errors("no", "go"), metrics.word_errors("a b c", "a b c")]
     assert metrics.word_error_rate(hearings) == 0.25
