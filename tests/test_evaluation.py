@@ -10,7 +10,7 @@ import pytest
 from fastspeech_spe import UserError, Voice, metrics
 from fastspeech_spe.audio import resample, write_audio
 from fastspeech_spe.cli import main
-from fastspeech_spe.evaluation import evaluate
+from fastspeech_spe.evaluation import evaluate, open_corpus_for
 from fastspeech_spe.metrics import DATA_RANGE, Judge, Judges, judges
 from fastspeech_spe.prepare import prepare
 from fastspeech_spe.scoring import score
@@ -95,6 +95,42 @@ def test_the_command_agrees_with_score_on_the_mels_that_it_saves(tiny_run, tmp_p
     assert {key: found[key] for key in again.means} == pytest.approx(again.means)
 
 
+def test_saved_mels_replace_ours_alone(tiny_store, tmp_path):
+    voice, (first, *_) = planted_voice(ids(tiny_store, "train")), ids(tiny_store, "train")
+    np.save(tmp_path / "mine.npy", [1])
+    evaluate(voice, tiny_store, "test", save_mels=tmp_path)
+    evaluate(voice, tiny_store, "validation", save_mels=tmp_path)
+    assert {path.stem for path in tmp_path.rglob("*.npy")} == {
+        "mine",
+        *ids(tiny_store, "validation"),
+    }
+    np.save(tmp_path / f"{first}.npy", [2])
+    with pytest.raises(UserError, match="would be overwritten"):
+        evaluate(voice, tiny_store, "train", save_mels=tmp_path)
+    assert np.load(tmp_path / f"{first}.npy") == [2]
+
+
+def test_a_sample_of_a_split_goes_by_id(tiny_store):
+    voice = planted_voice(ids(tiny_store, "train"))
+    few, more = (evaluate(voice, tiny_store, "train", most=n).utterances for n in (2, 4))
+    assert (len(few), len(more)) == (2, 4)
+    assert all(row in more for row in few)
+
+
+def test_another_corpus_is_read_with_the_voice_s_lexicon_and_the_given_columns(
+    tiny_run, corpus, tmp_path
+):
+    rows = [line.split("|") for line in (corpus / "metadata.csv").read_text("utf-8").splitlines()]
+    (corpus / "metadata.csv").write_text("".join(f"{b}|{a}|{b[::-1]}\n" for a, b in rows), "utf-8")
+    (tmp_path / "words.txt").write_text("the ZH OY1\n")
+    voice = Voice.load(tiny_run, lexicon=tmp_path / "words.txt")
+    store = open_corpus_for(voice, corpus, tmp_path / "work", "text,id,_")
+    assert [clip.text for clip in store.clips] == [text for _, text in rows]
+    assert store.lexicon == voice.lexicon != {}
+    spoken = sum(word == "the" for clip in store.clips for word in clip.words)
+    assert (store.tokens == store.inventory.index("ʒ")).sum() >= spoken > 0
+
+
 def test_a_voice_away_from_its_run_needs_a_corpus(tiny_run, tiny_store, tmp_path, capsys):
     voice = shutil.copy(tiny_run / "voice.safetensors", tmp_path)
     assert main(["evaluate", voice]) == 1
@@ -129,7 +165,11 @@ def test_naturalness_of_a_split_and_of_sentences(tiny_run, tiny_store, tmp_path,
     seconds = np.mean([len(voice.synthesize(clip.text).audio) / 22050 for clip in clips])
     for flags in ([], ["--sentences", str(tmp_path / "lines.txt")]):
         assert main(["evaluate", str(tiny_run), "--json", "--naturalness", *flags]) == 0
-        assert json.loads(capsys.readouterr().out)["enjoyment"] == pytest.approx(seconds)
+        found = json.loads(capsys.readouterr().out)
+        assert found["enjoyment"] == pytest.approx(seconds)
+        if not flags:
+            recorded = np.mean([clip.n_frames * 256 / 22050 for clip in clips])
+            assert found["recordings"]["enjoyment"] == pytest.approx(recorded)
 
 
 def test_the_judge_names_its_extra(monkeypatch):

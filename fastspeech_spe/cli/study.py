@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from fastspeech_spe.cli import options
+from fastspeech_spe.cli.corpus import add_columns
 from fastspeech_spe.cli.scores import add_judges
 from fastspeech_spe.config import parse_overrides
 from fastspeech_spe.errors import UserError
@@ -32,16 +33,22 @@ def register(commands: options.Commands) -> None:
     )
     add("--baseline", metavar="ARM", help="default: none, or else the first arm")
     add("--candidate", metavar="ARM", help="the headline's arm, tested against all; default: spe")
-    add("--split", choices=("test", "validation"), default="test", help="choose on validation")
+    add(
+        "--split",
+        choices=("test", "validation", "train"),
+        default="test",
+        help="choose on validation; train scores a sample of the training clips",
+    )
     add_judges(compare)
     add("--vocoder", default="bundled", metavar="NAME_OR_PATH", help=options.VOCODER_HELP)
     options.add_training(compare)
+    add_columns(compare)
     for parser in (demo, compare):
         parser.add_argument(
             "--seeds", type=options.positive_int, default=3, help="how many; default: 3"
         )
 
-    report = commands.add_parser("report", help="redraw a comparison's report, without training")
+    report = commands.add_parser("report", help="redraw the report and tables of compare or score")
     report.set_defaults(run=_report)
     report.add_argument("results", type=Path, metavar="RESULTS", help="results.json or its folder")
     report.add_argument("--out", type=Path, metavar="DIR", help="default: beside the results")
@@ -77,7 +84,8 @@ def _report(args: argparse.Namespace) -> None:
 
 
 def _demo(args: argparse.Namespace) -> None:
-    from fastspeech_spe.study.demo import PICTURE, SPEECH, demo
+    from fastspeech_spe.study.demo import demo
+    from fastspeech_spe.study.report import PICTURE, SPEECH
 
     results = demo(args.out, args.seeds, args.steps, args.minutes)
     _show(
@@ -91,6 +99,7 @@ def _demo(args: argparse.Namespace) -> None:
 
 
 def _show(results: dict, out: Path, *lines: str) -> None:
-    from fastspeech_spe.study.results import REPORT, as_text
+    from fastspeech_spe.study.results import REPORT
+    from fastspeech_spe.study.tables import as_text
 
     print(as_text(results), "", *lines, f"The report:   {out / REPORT}", sep="\n")

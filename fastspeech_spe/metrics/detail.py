@@ -11,7 +11,7 @@ def power_ratios(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS)
     1 is ideal, and less is smoother than the truth. Axes after the second are colour channels.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
-        return detail_powers(other, levels) / detail_powers(reference, levels)
+        return _detail_powers(other, levels) / _detail_powers(reference, levels)
 
 
 def wdpr(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS) -> np.ndarray:
@@ -19,7 +19,7 @@ def wdpr(reference: np.ndarray, other: np.ndarray, levels: int = LEVELS) -> np.n
     return np.abs(1 - power_ratios(reference, other, levels))
 
 
-def detail_powers(image: np.ndarray, levels: int = LEVELS) -> np.ndarray:
+def _detail_powers(image: np.ndarray, levels: int = LEVELS) -> np.ndarray:
     """The sum of squares of each level's three detail bands. An odd side repeats its last line."""
     coarse, powers = np.asarray(image, np.float64), []
     for _ in range(levels):

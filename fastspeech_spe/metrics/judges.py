@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastspeech_spe.metrics.intelligibility import Judge
+from fastspeech_spe.metrics.speakers import SpeakerEncoder
 
 if TYPE_CHECKING:
     from fastspeech_spe.metrics.naturalness import Naturalness
@@ -15,15 +16,22 @@ if TYPE_CHECKING:
 class Judges:
     recogniser: Judge | None = None
     naturalness: "Naturalness | None" = None
+    speakers: SpeakerEncoder | None = None  # it needs a reference, so `scores` leaves it out
 
     @staticmethod
-    def load(wer: bool = False, naturalness: bool = False, language: str = "english") -> "Judges":
+    def load(
+        wer: bool = False,
+        naturalness: bool = False,
+        language: str = "english",
+        similarity: bool = False,
+    ) -> "Judges":
         rater = None
         if naturalness:
-            from fastspeech_spe.metrics.naturalness import Naturalness
+            from fastspeech_spe.metrics.naturalness import Naturalness  # it imports torch
 
             rater = Naturalness()
-        return Judges(Judge(language=language) if wer else None, rater)
+        recogniser = Judge(language=language) if wer else None
+        return Judges(recogniser, rater, SpeakerEncoder() if similarity else None)
 
     def __bool__(self) -> bool:
         return bool(self.names)

@@ -9,15 +9,20 @@ MAX_CELLS = 10**9  # two recordings of six minutes; time grows with the product 
 
 
 def time_warp(reference: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """`other` on the frames of `reference`. Both have shape (bands, frames).
+    """`other` on the frames of `reference`. Both have shape (bands, frames)."""
+    return other[:, matching_frames(reference, other)]
 
-    Where several frames fall on one, the middle one stands for them: their mean would be
-    smoother than what was synthesized, and would score better.
+
+def matching_frames(reference: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """For each frame of `reference`, the index of the frame of `other` that falls on it.
+
+    Where several fall on one, the middle one stands for them: their mean would be smoother than
+    what was synthesized, and would score better.
     """
     rows, columns = warping_path(reference, other).T
     frames = np.arange(reference.shape[1])
     first, past = np.searchsorted(rows, frames), np.searchsorted(rows, frames, "right")
-    return other[:, columns[(first + past - 1) // 2]]
+    return columns[(first + past - 1) // 2]
 
 
 def warping_path(reference: np.ndarray, other: np.ndarray) -> np.ndarray:

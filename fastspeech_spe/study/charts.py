@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 
+from fastspeech_spe.audio import filter_bank
 from fastspeech_spe.config import MEL
 from fastspeech_spe.metrics import DATA_RANGE
 from fastspeech_spe.metrics.catalog import METRICS
 from fastspeech_spe.study.examples import LOWEST, unpack_mel
-from fastspeech_spe.study.results import FREQUENCY_EDGES, tables
+from fastspeech_spe.study.results import FREQUENCY_EDGES, is_trained, score_tables
 
 # One scale for all spectrograms and one for all error maps, in every report.
 MEL_SCALE: dict[str, Any] = {"cmap": "magma", "vmin": LOWEST, "vmax": LOWEST + DATA_RANGE}
@@ -34,7 +35,21 @@ def image(values: np.ndarray, scale: dict[str, Any]) -> bytes:
 
 
 def colour_bar(scale: dict[str, Any]) -> bytes:
-    return image(np.linspace(scale["vmin"], scale["vmax"], 256)[None], scale)
+    return image(np.linspace(scale["vmin"], scale["vmax"], 256)[:, None], scale)
+
+
+def time_ticks(frames: int) -> dict[str, float]:
+    """Round numbers of seconds, each with its share of a spectrogram's width."""
+    seconds = frames * MEL.frame_seconds
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, seconds)
+    return {f"{tick:g}": tick / seconds for tick in ticks if tick <= seconds}
+
+
+def frequency_ticks() -> dict[str, float]:
+    """Round numbers of kHz, each with its share of a spectrogram's height."""
+    centres = np.fft.rfftfreq(MEL.n_fft, 1000 / MEL.sample_rate)[filter_bank().argmax(1)]
+    heights = (np.arange(MEL.bands) + 0.5) / MEL.bands
+    return {f"{tick:g}": float(np.interp(tick, centres, heights)) for tick in (0.5, 1, 2, 4, 7)}
 
 
 class Charts:
@@ -52,17 +67,18 @@ class Charts:
         rows = [r for r in self.results["differences"] if r["role"] != "exploratory"]
         rows = [row for row in rows if row["metric"] == metric]
         axes = _axes(f"Difference in {METRICS[metric].label}", "", 0.9 + 0.3 * len(rows))
-        seeds = {name: tables(arm["runs"])[metric].mean(1) for name, arm in self.arms.items()}
+        seeds = {name: score_tables(arm["runs"])[metric].mean(1) for name, arm in self.arms.items()}
         axes.axvline(0, color="black", linewidth=0.8)
         for place, row in enumerate(rows):
-            colour, each = (
-                self.styles[row["arm"]]["color"],
-                seeds[row["arm"]] - seeds[row["against"]],
-            )
+            colour = self.styles[row["arm"]]["color"]
+            by_seed = seeds[row["arm"]] - seeds[row["against"]]
             axes.plot(np.array([row["low"], row["high"]], float), [place] * 2, color=colour)
-            axes.plot(each.mean(), place, "o", color=colour)
-            axes.plot(each, np.full_like(each, place + 0.25), "|", color=colour, markersize=5)
-        axes.set_yticks(range(len(rows)), [f"{row['arm']} − {row['against']}" for row in rows])
+            axes.plot(by_seed.mean(), place, "o", color=colour)
+            if is_trained(self.results):
+                places = np.full_like(by_seed, place + 0.25)
+                axes.plot(by_seed, places, "|", color=colour, markersize=5)
+        labels = [f"{_label(row['arm'])} − {_label(row['against'])}" for row in rows]
+        axes.set_yticks(range(len(rows)), labels)
         axes.set_ylim(len(rows) - 0.4, -0.5)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         return _svg(axes)
@@ -77,11 +93,20 @@ class Charts:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         return self._lines(axes, steps, curves, relative, marker=".")
 
-    def bands(self, label: str, relative: bool = False) -> bytes:
+    def validation_losses(self) -> dict[str, str]:
+        """Those that every arm recorded, with their labels; the total comes first."""
+        rows = [run["history"][0] for arm in self.arms.values() for run in arm["runs"]]
+        keys = [k for k in rows[0] if k.startswith("validation_") and all(k in r for r in rows)]
+        keys.sort(key=lambda key: key != "validation_loss")
+        names = (key.removesuffix("_loss").replace("_", " ").capitalize() for key in keys)
+        return {key: f"{name} loss" for key, name in zip(keys, names, strict=True)}
+
+    def bands(self, relative: bool = False) -> bytes:
         curves = {
             name: np.array([run["band_errors"] for run in arm["runs"]], float)
             for name, arm in self.arms.items()
         }
+        label = f"Error minus {_label(self.baseline)}" if relative else "Mean absolute error"
         axes = _axes(f"Mel band, {MEL.fmin} to {MEL.fmax:,} Hz", label)
         return self._lines(axes, range(1, MEL.bands + 1), curves, relative)
 
@@ -92,7 +117,8 @@ class Charts:
         for name, seeds in curves.items():
             seeds = seeds - curves[self.baseline] if relative else seeds
             colour, x = self.styles[name]["color"], list(x)
-            axes.plot(x, seeds.mean(0), label=name, linewidth=1.2, **self.styles[name], **style)
+            style |= {"linestyle": "-", "linewidth": 1.2, "label": _label(name)}
+            axes.plot(x, seeds.mean(0), **style | self.styles[name])
             axes.fill_between(x, seeds.min(0), seeds.max(0), color=colour, alpha=0.12, linewidth=0)
         return _svg(axes)
 
@@ -109,6 +135,12 @@ class Charts:
         axes.set(xscale="log", xlim=FREQUENCY_EDGES[[used[0], used[-1] + 1]])
         axes.minorticks_off()
         return _svg(axes)
+
+
+def _label(name: str) -> str:
+    """A system's name as matplotlib shows it: short, and neither a formula nor hidden by a `_`."""
+    short = name if len(name) <= 20 else f"{name[:8]}…{name[-11:]}"
+    return " " * name.startswith("_") + short.replace("$", r"\$")
 
 
 def _axes(x: str, y: str, height: float = 2.9) -> Axes:

@@ -1,29 +1,37 @@
 """`compare`: trains arms × seeds alike, scores them, and writes the results and the report."""
 
-import platform
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fastspeech_spe import __version__
 from fastspeech_spe.config import MEL, Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.evaluation import HELD_OUT
-from fastspeech_spe.files import sole_writer, write_json
+from fastspeech_spe.files import sole_writer
 from fastspeech_spe.metrics import Judges
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.prepare import open_corpus
 from fastspeech_spe.progress import note, progress_bar
-from fastspeech_spe.store import Store
+from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.study.arms import Overrides, arm_configs, roles
-from fastspeech_spe.study.examples import example_clips, pack_take
-from fastspeech_spe.study.length import read_plan, shared_steps
-from fastspeech_spe.study.report import write_report
-from fastspeech_spe.study.results import REPORT, RESULTS, TABLE, VERSION, differences, summary
-from fastspeech_spe.study.runs import Run
+from fastspeech_spe.study.command import compare_command
+from fastspeech_spe.study.examples import example_ids, pack_take
+from fastspeech_spe.study.length import PLAN, read_plan, shared_steps
+from fastspeech_spe.study.report import output_folder, write_report
+from fastspeech_spe.study.results import (
+    RESULTS,
+    VERSION,
+    differences,
+    library_versions,
+    read_record,
+    summary,
+)
+from fastspeech_spe.study.revisions import UNSTAMPED, training_revision
+from fastspeech_spe.study.runs import LIBRARIES, Run
 from fastspeech_spe.vocoders import load_vocoder
 
-LIBRARIES = ("torch", "numpy", "scipy", "scikit-image")
+VALIDATIONS = 10  # enough points for a learning curve
 
 
 def compare(
@@ -48,18 +56,18 @@ def compare(
     `minutes` is for all runs together, and gives each at most `most_steps`.
     """
     out = Path(out)
+    if config.train.validations < VALIDATIONS and "train.validations" not in config.asked():
+        config = config.with_settings({"train.validations": VALIDATIONS})
     configs = arm_configs(arms if isinstance(arms, Mapping) else {n: {} for n in arms}, config)
     baseline, candidate = roles(list(configs), baseline, candidate)
-    if seeds < 1 or split not in HELD_OUT:
-        raise UserError("A comparison needs a seed or more, and the test or validation split.")
+    if seeds < 1 or split not in (*HELD_OUT, "train"):
+        raise UserError(
+            "A comparison needs a seed or more, and the test, validation or train split."
+        )
     load_vocoder(vocoder)  # a fault in it or a judge must not wait until training is over
-    if out.is_file():
-        raise UserError(f"{out} is a file. Name a folder for the comparison.")
     with sole_writer(out):
-        plan = read_plan(out)
-        for path in (out / name for name in (REPORT, RESULTS, TABLE) if not plan):
-            if path.exists():
-                raise UserError(f"{path} would be overwritten. Choose another folder.")
+        plan, ours = read_plan(out), output_folder(out, RESULTS)
+        ours.reserve(out / PLAN)
         store = open_corpus(corpus, out / "corpus", config.data, plan.get("corpus"))
         if not store.split(split):
             raise UserError(f"The corpus has no clips in its {split} split.")
@@ -74,6 +82,17 @@ def compare(
         scored = _finish(runs, store, split, judges, vocoder)
         firsts = runs[: len(configs)]
         summaries = {run.arm: summary(run.config.flat(), scored[run.arm]) for run in firsts}
+        rows = scored[baseline][0]["utterances"]
+        clips = {clip.id: clip for clip in store.clips}
+        clips = {row["id"]: clips[row["id"]] for row in rows}
+        flags = {"steps": steps, "seeds": seeds, "split": split}
+        flags |= {
+            "baseline": baseline,
+            "candidate": candidate,
+            "wer": wer,
+            "naturalness": naturalness,
+        }
+        flags["vocoder"] = vocoder != "bundled" and Path(vocoder).name
         results = {
             "version": VERSION,
             "corpus": _describe(corpus, store),
@@ -84,15 +103,17 @@ def compare(
             "candidate": candidate,
             "vocoder": Path(vocoder).name,
             "judge": "; ".join(judges.names) or None,
-            "versions": {"fastspeech-spe": __version__, "python": platform.python_version()}
-            | {name: version(name) for name in LIBRARIES},
+            "command": compare_command(Path(corpus).resolve().name, config, configs, flags),
+            "revision": training_revision(),
+            "versions": _versions(runs),
             "differences": differences(summaries, baseline, candidate),
             "arms": summaries,
-            "texts": {clip.id: clip.text for clip in store.split(split)},
-            "examples": _examples(firsts, store, split, vocoder),
+            "texts": {name: clip.text for name, clip in clips.items()},
+            "examples": _examples(firsts, store, clips, vocoder),
         }
-        write_json(out / RESULTS, results)
-        write_report(results, out)
+        _keep_older_results(ours)
+        ours.write_json(out / RESULTS, results)
+        write_report(results, ours)
     return results
 
 
@@ -100,6 +121,11 @@ def _finish(
     runs: list[Run], store: Store, split: str, judges: Judges, vocoder: str
 ) -> dict[str, list[dict[str, Any]]]:
     """Train and score whatever is still missing; return each arm's runs, by seed."""
+    if stale := sum(run.set_aside_if_stale() for run in runs):
+        note(
+            f"{stale} runs were made by other code than is installed now, so they are not used. "
+            "They are kept as runs/ARM/seed-N.REVISION, and come back if that code does."
+        )
     done = sum(bool(run.record) for run in runs)
     note(f"{len(runs)} runs of {runs[0].config.train.steps} steps; {done} already trained.")
     scored: dict[str, list[dict[str, Any]]] = {run.arm: [] for run in runs}
@@ -128,8 +154,25 @@ def _describe(corpus: str | Path, store: Store) -> dict[str, Any]:
     }
 
 
-def _examples(runs: list[Run], store: Store, split: str, vocoder: str) -> list[dict[str, Any]]:
-    clips = example_clips(store.split(split))
+def _versions(runs: list[Run]) -> dict[str, str]:
+    """Today's, and any others that runs were trained with."""
+    found = [library_versions(LIBRARIES), *(run.record["versions"] for run in runs)]
+    return {name: " and ".join(dict.fromkeys(one[name] for one in found)) for name in found[0]}
+
+
+def _keep_older_results(ours: OutputFolder) -> None:
+    """Today's code cannot make them again."""
+    path, revision = ours.path / RESULTS, training_revision()
+    with suppress(FileNotFoundError, UserError):
+        revision = read_record(path).get("revision", UNSTAMPED)
+    if revision != training_revision():
+        ours.write_bytes(path.with_suffix(f".{revision}.json"), path.read_bytes())
+
+
+def _examples(
+    runs: list[Run], store: Store, scored: dict[str, Clip], vocoder: str
+) -> list[dict[str, Any]]:
+    clips = [scored[name] for name in example_ids({c.id: c.n_frames for c in scored.values()})]
     examples: list[dict[str, Any]] = [
         {"id": c.id, "recording": pack_take(store.clip_mel(c), store.audio(c.frames)), "arms": {}}
         for c in clips

@@ -10,23 +10,23 @@ import numpy as np
 from fastspeech_spe.audio import peak_normalize, to_pcm16
 from fastspeech_spe.config import MEL
 from fastspeech_spe.metrics import DATA_RANGE
-from fastspeech_spe.store import Clip
 
 LOWEST = math.log(MEL.floor)
 LEVEL = DATA_RANGE / 255  # of a byte
 
 
-def example_clips(clips: list[Clip]) -> list[Clip]:
+def example_ids(lengths: dict[str, int]) -> list[str]:
     """Those a quarter, half and three quarters of the way up by length. No score has a say."""
-    ordered = sorted(clips, key=lambda clip: (clip.n_frames, clip.id))
+    ordered = sorted(lengths, key=lambda name: (lengths[name], name))
     return [ordered[place] for place in sorted({len(ordered) * n // 4 for n in (1, 2, 3)})]
 
 
-def pack_take(mel: np.ndarray, audio: np.ndarray) -> dict[str, str]:
-    """A log-mel as deflated bytes, and its audio under "mp3" or "wav", both in base64."""
+def pack_take(mel: np.ndarray, audio: np.ndarray | None) -> dict[str, str]:
+    """A log-mel as deflated bytes, and any audio under "mp3" or "wav", both in base64."""
     levels = np.rint((mel - LOWEST) / LEVEL).clip(0, 255).astype(np.uint8)
     packed = {"mel": zlib.compress(levels.tobytes())}
-    packed |= _encoded(0.9 * peak_normalize(audio))  # equally loud; MP3 overshoots
+    if audio is not None:
+        packed |= _encoded(0.9 * peak_normalize(audio))  # equally loud; MP3 overshoots
     return {key: base64.b64encode(data).decode() for key, data in packed.items()}
 
 

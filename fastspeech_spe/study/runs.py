@@ -1,6 +1,7 @@
 """One arm at one seed: trained once, scored once for each split, and remembered."""
 
 import math
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,29 @@ from fastspeech_spe.files import write_json
 from fastspeech_spe.metrics import Judges
 from fastspeech_spe.metrics.catalog import for_json
 from fastspeech_spe.model import FastSpeech
+from fastspeech_spe.outputs import OutputFolder
 from fastspeech_spe.store import Store
 from fastspeech_spe.study.arms import differing
-from fastspeech_spe.study.results import FREQUENCY_EDGES, VERSION, read_record
+from fastspeech_spe.study.results import (
+    FREQUENCY_EDGES,
+    VERSION,
+    library_versions,
+    read_record,
+    without_folders,
+)
+from fastspeech_spe.study.revisions import (
+    kept_as,
+    revision_of,
+    scoring_revision,
+    stamp,
+    training_revision,
+)
 from fastspeech_spe.training.run import train
 from fastspeech_spe.training.start import starting_point
 from fastspeech_spe.voice import Voice
+
+LIBRARIES = ("torch", "numpy", "scipy", "scikit-image")
+TRAINING_SAMPLE = 100  # clips
 
 
 def run_folder(out: Path, arm: str, seed: int) -> Path:
@@ -30,18 +48,31 @@ class Run:
         self.arm, self.config = arm, config
         self.folder = run_folder(out, arm, config.seed)
         self.path = self.folder / "scores.json"
+        self.revision = revision_of(self.folder)
+        # Today's code may have made this run before other code took its place.
+        today = training_revision()
+        path = self.path if self.revision == today else kept_as(self.folder, today) / self.path.name
         self.record = (
-            read_record(self.path, "config", "run", "scores") if self.path.exists() else {}
+            read_record(path, "config", "run", "scores", "versions") if path.exists() else {}
         )
         before = Config.stored(self.record["config"]) if self.record else config
-        if changed := [
-            key for key in differing(before, config) if key not in config.flat(INCIDENTAL)
-        ]:
+        incidental = config.flat(INCIDENTAL)
+        if changed := [key for key in differing(before, config) if key not in incidental]:
             listed = "; ".join(f"{key} was '{before.flat()[key]}'" for key in changed)
             raise UserError(
                 f"{out} holds another arm called '{arm}': {listed}. "
                 "Give this one a new name with --arm, or choose another folder."
             )
+
+    def set_aside_if_stale(self) -> bool:
+        today = training_revision()
+        if self.revision == today:
+            return False
+        if self.revision:
+            self.folder.rename(kept_as(self.folder, self.revision))
+        if kept_as(self.folder, today).is_dir():
+            kept_as(self.folder, today).rename(self.folder)
+        return bool(self.revision)
 
     def voice(self, vocoder: str) -> Voice:
         return Voice.load(self.folder, vocoder=vocoder, device=self.config.train.device)
@@ -49,6 +80,8 @@ class Run:
     def train(self, store: Store) -> None:
         if self.record:
             return
+        stamp(self.folder)
+        OutputFolder(self.folder).reserve(self.path)
         trained = train(store, self.folder, self.config, keep="last")
         if not math.isfinite(trained.history[-1]["psnr"]):
             raise UserError("Training diverged. Leave this arm out, or try a lower train.rate.")
@@ -65,19 +98,36 @@ class Run:
             "initial_frequencies": _frequencies(starting_point(store, self.config).model),
             "frequencies": _frequencies(model),
         }
-        self.record = {"version": VERSION, "config": self.config.nested(), "run": for_json(run)}
-        self.record["scores"] = {}
+        self.record = {
+            "version": VERSION,
+            "config": without_folders(self.config.flat()),
+            "versions": library_versions(LIBRARIES),
+            "run": for_json(run),
+            "scores": {},
+        }
         write_json(self.path, self.record)
 
     def scored(self, store: Store, split: str, judges: Judges, vocoder: str) -> dict[str, Any]:
         """This run's entry in `results.json`."""
-        key = f"{split}, heard through {vocoder} by {judges.names}" if judges else split
+        voice, key = self.voice(vocoder), f"{split}, by {scoring_revision(bool(judges))}"
+        if judges:
+            key += f", heard through {_sound_of(voice)} by {' and '.join(judges.names)}"
         if key not in self.record["scores"]:
-            found = evaluate(self.voice(vocoder), store, split, judges)
+            most = TRAINING_SAMPLE if split == "train" else None
+            found = evaluate(voice, store, split, judges, most=most)
             kept = ("times_real_time", "band_errors", "utterances")
             self.record["scores"][key] = for_json({name: getattr(found, name) for name in kept})
             write_json(self.path, self.record)
         return self.record["run"] | self.record["scores"][key]
+
+
+def _sound_of(voice: Voice) -> str:
+    """A digest of its weights and its vocoder's: a vocoder's name may come to mean another."""
+    engine = voice.torch_engine
+    digest = zlib.crc32(" ".join(type(part).__name__ for part in engine.children()).encode())
+    for weight in engine.state_dict().values():
+        digest = zlib.crc32(weight.cpu().numpy().tobytes(), digest)
+    return f"{digest:08x}"
 
 
 def _frequencies(model: FastSpeech) -> list[int] | None:

@@ -3,12 +3,15 @@ import math
 import numpy as np
 import pytest
 import pywt
+from scipy.optimize import minimize
 from scipy.stats import wasserstein_distance
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 from fastspeech_spe import UserError, metrics
-from fastspeech_spe.metrics import warping
+from fastspeech_spe.audio import decode, resample
+from fastspeech_spe.metrics import intelligibility, warping
 from fastspeech_spe.metrics.catalog import means, score_pair
+from fastspeech_spe.metrics.mel_cepstra import mel_cepstra
 
 
 def mel(frames, seed=0):
@@ -30,6 +33,35 @@ def test_distortion_counts_coefficients_1_to_13(coefficient, counted):
     unit = np.cos(np.pi * coefficient * (np.arange(80) + 0.5) / 80)[:, None] / math.sqrt(40)
     found = metrics.mel_cepstral_distortion(mel(9), mel(9) + unit)
     assert found == pytest.approx(counted * 6.14185, abs=1e-4)
+
+
+@pytest.mark.parametrize(("rate", "order", "warp"), [(16000, 23, 0.42), (22050, 34, 0.45)])
+def test_mel_cepstra_are_the_nearest_by_itakura_saito(tiny_corpus, rate, order, warp):
+    """Against a general optimizer, on ESPnet's frames."""
+    speech = resample(*decode(min((tiny_corpus / "wavs").iterdir())), rate)[: 1024 + 256 * 100]
+    found, window = mel_cepstra(speech, rate), np.hamming(1024)
+    assert found.shape == (order + 1, 101)
+    z = np.exp(-2j * np.pi * np.arange(1024) / 1024)
+    basis = 2 * (((z - warp) / (1 - warp * z))[:, None] ** np.arange(order + 1)).real
+    for frame in (20, 60, 100):
+        samples = np.rint(speech[256 * frame :][:1024] * 32767) * window / np.linalg.norm(window)
+        log_power = np.log(np.abs(np.fft.fft(samples)) ** 2 + 1e-6)
+
+        def distance(cepstrum, log_power=log_power):
+            gap = log_power - basis @ cepstrum
+            return np.mean(np.exp(gap) - gap), (1 - np.exp(gap)) @ basis / 1024
+
+        start = np.linalg.lstsq(basis, log_power)[0]
+        assert found[:, frame] == pytest.approx(minimize(distance, start, jac=True).x, abs=0.01)
+
+
+@pytest.mark.parametrize("rate", [16000, 22050])
+@pytest.mark.filterwarnings("error")
+def test_mel_cepstra_of_unlikely_sounds_are_finite(rate):
+    time = np.arange(3000)
+    tones = [np.cos(np.pi * share * time) for share in (0, 0.001, 0.05, 0.5, 0.97, 1)]
+    for audio in (*tones, np.sign(tones[2]), time == 1500, 0 * time, time[:1]):
+        assert np.isfinite(mel_cepstra(audio.astype(np.float32), rate)).all()
 
 
 def least_cost(distances):
@@ -152,6 +184,21 @@ def test_any_numeral_in_any_language_equals_itself():
     text = "0 007 1. 22e 1999 0,05 12.345.678 999999999999999 " + "9" * 40
     for language in CONVERTER_CLASSES:
         assert metrics.word_errors(text, text, language).errors == 0
+
+
+def test_long_audio_is_heard_in_pieces_that_are_cut_at_pauses():
+    audio = np.random.default_rng(0).normal(size=70 * 16000)
+    for second in (22, 45):
+        audio[second * 16000 :][:3200] = 0
+    pieces = list(intelligibility._pieces(audio))
+    np.testing.assert_array_equal(np.concatenate(pieces), audio)
+    assert np.cumsum([len(p) / 16000 for p in pieces]) == pytest.approx([22.1, 45.1, 70], abs=0.1)
+
+
+def test_a_language_that_whisper_lacks_is_named():
+    pytest.importorskip("transformers")
+    with pytest.raises(UserError, match="does not know the language 'jbo'"):
+        metrics.Judge(language="jbo")
 
 
 def test_word_error_rate_weighs_sentences_by_length():

@@ -2,6 +2,8 @@ import base64
 import csv
 import io
 import json
+import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,8 +14,10 @@ import soundfile
 from fastspeech_spe import UserError, Voice
 from fastspeech_spe.cli import main
 from fastspeech_spe.evaluation import evaluate
-from fastspeech_spe.study import comparison, demo, length, runs
+from fastspeech_spe.files import bundled
+from fastspeech_spe.study import comparison, demo, length, revisions, runs
 from fastspeech_spe.study.arms import arm_configs, roles
+from fastspeech_spe.weights import read_weights, write_weights
 
 
 def results(out):
@@ -61,6 +65,7 @@ def test_a_prepared_corpus_needs_no_audio_or_text_library(
     finished, tiny_store, tiny_yaml, tmp_path
 ):
     blocked = "soundfile av soxr librosa numba unidecode cmudict num2words pywt praatio"
+    blocked += " threadpoolctl"
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({blocked.split()}));"
         "from fastspeech_spe.cli import main; sys.exit(main())"
@@ -95,8 +100,89 @@ def test_judges_are_added_to_finished_runs(compare, folder, trained, stopwatch, 
     assert (trained, found["judge"]) == ([], "a stopwatch")
 
 
+def test_runs_of_other_code_are_set_aside_and_come_back(
+    compare, finished, folder, trained, monkeypatch, capsys
+):
+    flags, old = ("--encodings=none,spe", "--seeds=1"), results(finished)["revision"]
+    with monkeypatch.context() as patch:
+        patch.setattr(revisions, "code_digest", lambda *_: "abc123")
+        assert compare(folder, *flags) == 0
+    assert "2 runs were made by other code" in capsys.readouterr().err
+    assert (trained, results(folder)["revision"]) == (["none/0", "spe/0"], "abc123")
+    assert json.loads((folder / f"results.{old}.json").read_bytes()) == results(finished)
+    assert compare(folder, *flags) == 0
+    assert len(trained) == 2
+    assert results(folder)["arms"]["spe"]["runs"] == results(finished)["arms"]["spe"]["runs"][:1]
+
+
+def test_runs_with_no_revision_are_never_reused(compare, folder, trained):
+    (folder / "runs/spe/seed-0/revision.json").unlink()
+    assert compare(folder, "--encodings=none,spe", "--seeds=1") == 0
+    assert trained == ["spe/0"]
+    assert Voice.load(folder / "runs/spe/seed-0.unstamped").config.encoding == "spe"
+
+
+def test_scores_of_other_code_or_of_another_vocoder_are_made_again(
+    compare, folder, trained, monkeypatch, stopwatch, tmp_path
+):
+    scored = []
+    monkeypatch.setattr(runs, "evaluate", lambda *a, **k: scored.append(1) or evaluate(*a, **k))
+    flags, vocoder = ("--encodings=none,spe", "--seeds=1"), tmp_path / "vocoder.safetensors"
+    monkeypatch.setattr(runs, "scoring_revision", lambda _: "other")
+    assert compare(folder, *flags) == compare(folder, *flags) == 0
+    assert len(scored) == 2
+    header, arrays = read_weights(bundled("data/weights/vocoder.safetensors"))
+    for gain, count in ((1, 4), (1, 4), (1.001, 6)):
+        write_weights(vocoder, header, {name: gain * array for name, array in arrays.items()})
+        assert compare(folder, *flags, "--naturalness", f"--vocoder={vocoder}") == 0
+        assert (len(scored), trained) == (count, [])
+
+
+def test_training_clips_are_scored_as_such(compare, folder, tiny_store, monkeypatch, capsys):
+    monkeypatch.setattr(runs, "TRAINING_SAMPLE", 3)
+    assert compare(folder, "--encodings=none,spe", "--seeds=2", "--split=train") == 0
+    assert set(results(folder)["texts"]) < {clip.id for clip in tiny_store.split("train")}
+    texts = [(folder / name).read_text("utf-8") for name in ("report.html", "tables.tex")]
+    for text in (capsys.readouterr().out, *texts):
+        assert "3 training clips (not held out)" in text
+
+
+def test_the_command_repeats_it_and_no_path_is_given_away(
+    compare, tiny_corpus, tmp_path, monkeypatch
+):
+    private = tmp_path / "secret folder"
+    shutil.copytree(tiny_corpus, private / "my corpus")
+    (private / "my words.txt").write_text("the DH IY1\n")
+    flags = ["--encodings=spe", "--arm=a:encoding=pe,head.octaves=2", "--seeds=1", "--set=seed=7"]
+    flags += [f"--set=data.lexicon={private / 'my words.txt'}", "--split=validation"]
+    assert compare(private / "first", *flags, corpus=private / "my corpus") == 0
+    written = [*(private / "first").glob("[rt]*.*"), *private.rglob("scores.json")]
+    assert len(written) == 7
+    assert not any(b"secret" in path.read_bytes() for path in written)
+
+    monkeypatch.chdir(private)
+    monkeypatch.setattr(comparison, "write_report", lambda *_: None)
+    first = results(private / "first")
+    assert main([*shlex.split(first["command"])[1:], "--device=cpu"]) == 0
+    again = results(private / "study")
+    assert again["differences"] == first["differences"]
+    assert [arm["config"] for arm in again["arms"].values()] == [
+        arm["config"] for arm in first["arms"].values()
+    ]
+
+
+@pytest.mark.parametrize(("given", "points"), [({}, 10), ({"train.validations": 5}, 5)])
+def test_a_learning_curve_has_ten_points_unless_told(monkeypatch, tmp_path, given, points):
+    def stop(arms, config):
+        raise UserError(f"with {config.train.validations} points")
+
+    monkeypatch.setattr(comparison, "arm_configs", stop)
+    with pytest.raises(UserError, match=f"with {points} points"):
+        comparison.compare("sample", tmp_path, demo.load_config("small", given))
+
+
 def test_an_interrupted_comparison_goes_on(compare, finished, tmp_path, trained, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:

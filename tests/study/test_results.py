@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from fastspeech_spe.study.results import differences, headline
 
@@ -28,6 +29,20 @@ def test_every_pair_gets_the_planted_verdict_and_its_role():
     assert len(found) == 6 * 3  # RWDE gets no verdict
     strongest = min((row for row in rows if row["role"] == "corrected"), key=lambda row: row["p"])
     assert strongest["p_holm"] / strongest["p"] == pytest.approx(9)
+
+
+def test_without_seeds_it_is_the_paired_t_test_on_the_clips_that_have_the_metric():
+    errors = np.random.default_rng(0).normal(100, 9, (2, 12))
+    errors[0, 3] = errors[1, 7] = np.nan  # no frame was voiced on both sides
+    arms = {
+        name: {"runs": [{"utterances": [{"f0_rmse_cents": value} for value in values]}]}
+        for name, values in zip("ab", errors, strict=True)
+    }
+    (row,) = differences(arms, "a", "b", over_seeds=False)
+    expected = stats.ttest_rel(errors[1], errors[0], nan_policy="omit")
+    assert (row["low"], row["high"], row["p"]) == pytest.approx(
+        (*expected.confidence_interval(), expected.pvalue)
+    )
 
 
 def test_a_corrected_verdict_follows_the_corrected_p():

@@ -1,4 +1,3 @@
-import json
 import math
 
 import numpy as np
@@ -12,18 +11,9 @@ SPAN = 2 - math.log(1e-5)
 MEL = np.random.default_rng(0).normal(-5, 2, (80, 60)).astype(np.float32)
 
 
-@pytest.fixture
-def score(capsys, tmp_path, monkeypatch):
-    """Run `score` in a new folder; give its JSON, or its error message."""
-    monkeypatch.chdir(tmp_path)
-    np.save("true.npy", MEL)
-
-    def run(*args):
-        failed = main(["score", *args, "--json"])
-        printed = capsys.readouterr()
-        return printed.err if failed else json.loads(printed.out)
-
-    return run
+@pytest.fixture(autouse=True)
+def true(tmp_path):
+    np.save(tmp_path / "true.npy", MEL)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +43,16 @@ def test_equal_lengths_are_warped_only_on_request(score):
     np.save("late.npy", np.roll(MEL, 1, axis=1))
     plain, warped = score("true.npy", "late.npy"), score("true.npy", "late.npy", "--warp")
     assert warped["psnr"] > plain["psnr"] + 10
+
+
+def test_one_pair_of_other_lengths_has_all_pairs_warped(score, tmp_path):
+    for folder, mels in {"true": (MEL, MEL), "ours": (np.roll(MEL, 1, 1), MEL[:, 1:])}.items():
+        (tmp_path / folder).mkdir()
+        for name, mel in zip("ab", mels, strict=True):
+            np.save(f"{folder}/{name}.npy", mel)
+    found = score("true", "ours")
+    assert found["warped"] == 2
+    assert found["utterances"][0]["psnr"] == score("true/a.npy", "ours/a.npy", "--warp")["psnr"]
 
 
 def test_identical_files_give_valid_json(score):
