@@ -1,18 +1,32 @@
 """An English word's phones: from the dictionary, from a stem that it knows, or guessed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from fastspeech_spe.text.english.dictionary import Phones, letter_names, look_up, pronunciations
+from fastspeech_spe.text.english.dictionary import (
+    ADDITIONS,
+    CMUDICT,
+    PARTS,
+    Phones,
+    letter_names,
+    look_up,
+)
 from fastspeech_spe.text.notation import is_vowel
 from fastspeech_spe.text.rules import table, word_set
 
-# Where the dictionary's first entry is the rarer reading, or it has none.
+SURE_PART = 40  # of 100; a compound with a less sure part is better guessed whole
+# Where the dictionaries give a rarer reading or none: interjections, and places that defy spelling.
 _USUAL = table("""
     live=L IH1 V, lives=L AY1 V Z, lead=L IY1 D, read=R IY1 D, wind=W IH1 N D, winds=W IH1 N D Z
     wound=W UW1 N D, tears=T IH1 R Z, sow=S OW1, re=R IY1, miz=M IH1 Z, bass=B EY1 S
     messieurs=M EH1 S ER0 Z, dove=D AH1 V, cetera=S EH1 T ER0 AH0, mille=M IH1 L
+    psst=P S T, pst=P S T, pfft=P F T, pff=P F, brr=B ER1, grr=G ER1, shh=SH, sh=SH, tsk=T IH1 S K
+    hm=HH AH1 M, hmm=HH AH1 M, mm=AH1 M, mmm=AH1 M, mhm=AH0 M HH AH1 M, hmph=HH AH1 M F, zzz=Z
+    aww=AO1, eww=IY1 UW0, argh=AA1 R G, umm=AH1 M, erm=ER1 M, ahh=AA1, ohh=OW1, uhh=AH1, meh=M EH1
+    islington=IH1 Z L IH0 NG T AH0 N, southwark=S AH1 DH ER0 K, holborn=HH OW1 B ER0 N
+    marylebone=M AA1 R L AH0 B AH0 N, chiswick=CH IH1 Z IH0 K, bicester=B IH1 S T ER0
+    woolwich=W UH1 L IH0 CH, dulwich=D AH1 L IH0 CH, alnwick=AE1 N IH0 K
 """)
 _ENDINGS = table("""
     's=Z, s=Z, es=Z, ed=D, 'd=D, 'll=AH0 L, 've=AH0 V, 're=ER0, ing=IH0 NG, ly=L IY0, ness=N AH0 S
@@ -79,7 +93,9 @@ def inflect(stem: Phones, ending: str) -> Phones:
 def _known(word: str) -> Phones:
     if word in _USUAL:
         return tuple(_USUAL[word].split())
-    return letter_names(word) if len(word) == 1 and word != "a" else look_up(word)
+    if len(word) == 1 and word != "a":
+        return letter_names(word)
+    return look_up(word) or ADDITIONS.first(word)
 
 
 def _stems(word: str, ending: str) -> list[str]:
@@ -106,23 +122,45 @@ def from_stem(word: str, known: Callable[[str], Phones]) -> Phones:
     return ()
 
 
-def _derived(word: str) -> Phones:
+def derived(word: str, known: Callable[[str], Phones]) -> Phones:
+    """From a `known` word's American spelling, stem, or form without a prefix."""
     american = word
     for british, spelling in _BRITISH.items():
         american = re.sub(british, spelling, american)
-    if phones := _known(american) or from_stem(word, _known) or from_stem(american, _known):
+    if phones := known(american) or from_stem(word, known) or from_stem(american, known):
         return phones
     for beginning, sound in _BEGINNINGS.items():
         rest = word.removeprefix(beginning)
-        if 4 < len(rest) < len(word) and (phones := _known(rest) or from_stem(rest, _known)):
+        if 4 < len(rest) < len(word) and (phones := known(rest) or from_stem(rest, known)):
             return (*sound.split(), *phones)
     return ()
+
+
+def joined(head: str, tail: str) -> Phones:
+    """Two of CMUdict's words as one, with the stress on the first."""
+    if tail in ("man", "men"):
+        return (*look_up(head), "M", "AH0", "N")
+    return look_up(head) + tuple(phone.replace("1", "2") for phone in look_up(tail))
+
+
+def compound(word: str, parts: Callable[[str], Sequence[str]] = PARTS.first) -> Phones:
+    """The phones of two words that are known to keep their sounds when joined; or else empty."""
+    best, phones = SURE_PART - 1, tuple[str, ...]()
+    for cut in range(3, len(word) - 2):
+        head, tail = word[:cut], word[cut:]
+        if (
+            parts(head)
+            and parts(tail)
+            and (sure := min(int(parts(head)[0]), int(parts(tail)[1]))) > best
+        ):
+            best, phones = sure, joined(head, tail)
+    return phones
 
 
 @lru_cache(maxsize=16384)
 def pronounce(word: str) -> tuple[Phones, bool]:
     """The phones of a word of a to z and apostrophes, and whether they were guessed."""
-    if phones := _known(word) or _derived(word):
+    if phones := _known(word) or derived(word, look_up) or derived(word, _known):
         return phones, False
     stem, apostrophe, ending = word.rpartition("'")
     if stem and apostrophe + ending in _ENDINGS:
@@ -131,6 +169,8 @@ def pronounce(word: str) -> tuple[Phones, bool]:
     for kept in (r"\1\1", r"\1"):  # "goooood", "sooooo"
         if phones := _known(re.sub(r"(.)\1{2,}", kept, word)):
             return phones, True
+    if phones := compound(word):
+        return phones, True
     if re.search("[aeiouy]", word):
         from fastspeech_spe.text.english.letter_to_sound import bundled_model
 
@@ -159,5 +199,5 @@ def homograph(word: str, previous: str, following: str) -> Phones:
         or re.fullmatch(_BEFORE_VERB, previous)
         or re.fullmatch(_OBJECT, following)
     )
-    phones = (max if verb else min)(pronunciations(stem), key=_verb_likeness)
+    phones = (max if verb else min)(CMUDICT.entries(stem), key=_verb_likeness)
     return phones if stem == word else inflect(phones, "s")
