@@ -12,8 +12,7 @@ from fastspeech_spe.phones import to_ipa
 from fastspeech_spe.text import FrontEnd
 from fastspeech_spe.tokens import token_sequence
 
-# The speakers that the bundled voice offers, and their minutes of speech.
-MAIN = {"af_heart": 400, "am_michael": 330}
+MAIN = {"af_heart": 400, "am_michael": 330}  # minutes
 # These only make it a better start for --init. Left out, to serve as unheard speakers: ef_dora and
 # pf_dora, the deep bm_lewis, and all of Italian.
 OTHERS = {
@@ -36,7 +35,9 @@ TESTED = Path(__file__).parents[1] / "sentences"
 
 def script(corpora: Path, ljspeech: Path, vocabulary: dict[str, int]) -> list[dict]:
     english = texts.english(corpora, ljspeech)
-    tested = {line for path in TESTED.glob("*.txt") for line in path.read_text("utf-8").splitlines()}
+    tested = {
+        line for path in TESTED.glob("*.txt") for line in path.read_text("utf-8").splitlines()
+    }
     parts = [(name, "english", minutes) for name, minutes in MAIN.items()]
     parts += [(n, code, MINUTES[code]) for code, names in OTHERS.items() for n in names.split()]
     lines = []

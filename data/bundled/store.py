@@ -87,7 +87,11 @@ def _analyse(clips: Path, shard: list[tuple[int, list[str]]], gain: float) -> tu
         aligner = Aligner([example for *_, example in found[:ALIGNER_CLIPS]])
         alignments = [aligner.align(*example) for *_, example in found]
         worst = WORST_FIT * np.median([alignment.misfit for alignment in alignments])
-        hertz, kept, arrays = pitch_range(audio for _, audio, _ in found[:25]), [], defaultdict(list)
+        hertz, kept, arrays = (
+            pitch_range(audio for _, audio, _ in found[:25]),
+            [],
+            defaultdict(list),
+        )
         for (number, audio, _), alignment in zip(found, alignments, strict=True):
             if alignment.misfit < worst or len(audio) < MEL.sample_rate:
                 kept.append((number, len(audio) // MEL.hop))

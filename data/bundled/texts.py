@@ -18,7 +18,7 @@ def sentences(text: str) -> list[str]:
 
 def _joined(words: str) -> str:
     """Undo a tokeniser's spaces."""
-    return re.sub(r" (?=[,.?!;:%]|'\w|n't)|(?<=\w[-']) |(?<=[$¿¡]) ", "", words)
+    return re.sub(r" (?=[,.?!;:%]|'\w|n't)|(?<=\w[-']) |(?<=[$¿¡]) ", "", words.replace(" ' ", "'"))
 
 
 def english(corpora: Path, ljspeech: Path) -> dict[str, list[str]]:

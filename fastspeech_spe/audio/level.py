@@ -31,7 +31,7 @@ def frame_energy(audio: np.ndarray) -> np.ndarray:
     return _decibels(np.einsum("ij,j->i", windows(np.square(audio)), weights / weights.sum()))
 
 
-def sound_span(audio: np.ndarray) -> slice:
+def sound_span(audio: np.ndarray, top_db: float = 40) -> slice:
     """The samples to keep, a whole number of frames: all but the silence at the two ends."""
     frames = len(audio) // MEL.hop
     if not frames:
@@ -41,7 +41,7 @@ def sound_span(audio: np.ndarray) -> slice:
     top = level.max()
     # Hiss is silence too. The cap spares soft speech in a clip that has no pause to measure.
     hiss = np.percentile(level[level >= min(top, SILENCE_DB + 1)], 5)
-    audible = level > np.clip(hiss + 6, top - 40, top - 25)
+    audible = level > np.clip(hiss + 6, top - top_db, top - 25)
     # Soft sound must last three frames, which a click of the lips does not.
     lasting = np.convolve(np.convolve(audible, np.ones(3)) == 3, np.ones(3))[2:-2] > 0
     loud = np.flatnonzero(lasting | (level > top - 25))
