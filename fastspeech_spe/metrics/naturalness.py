@@ -1,7 +1,9 @@
 """How natural speech sounds to two models of listeners: Audiobox Aesthetics and Distill-MOS.
 
-Both packages pad a short clip with seconds of zeros. We give their scores without computing the
-padding, and one window at a time, so that a long clip takes no more memory.
+Audiobox hears a clip at its own length. Its package's script pads a short one to 10 s, which its
+first normalisation counts, so that the shorter a clip is, the lower it scores. Distill-MOS was
+trained with its padding: we give that score without computing the zeros. Both go one window at a
+time, so that a long clip takes no more memory.
 """
 
 import math
@@ -10,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from fastspeech_spe.audio import resample
@@ -51,8 +53,7 @@ class Naturalness:
         return dict(zip(AXES, aesthetics.tolist(), strict=True)) | {"distill_mos": float(mos)}
 
     def _aesthetics(self, window: Tensor) -> list[float]:
-        unmasked = (len(window) - 1) // STRIDE * STRIDE + AUDIOBOX_FRAME
-        window = functional.pad(window, (0, min(unmasked, AUDIOBOX_WINDOW) - len(window)))
+        window = functional.pad(window, (0, max(AUDIOBOX_FRAME - len(window), 0)))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
             found = self._audiobox({"wav": window[None, None]})
@@ -72,27 +73,11 @@ class Naturalness:
         )
 
 
-class _PaddedNorm(nn.Module):
-    """WavLM's first normalisation, the one layer that sees the padding, as if it were there."""
-
-    def __init__(self, norm: nn.GroupNorm) -> None:
-        super().__init__()
-        self.norm = norm
-
-    def forward(self, x: Tensor) -> Tensor:
-        steps = AUDIOBOX_WINDOW // 5 - 1  # of a convolution with kernel 10 and stride 5
-        mean = x[0].sum(1) / steps
-        variance = torch.linalg.vector_norm(x[0], dim=1) ** 2 / steps - mean**2
-        return functional.batch_norm(x, mean, variance, self.norm.weight, self.norm.bias)
-
-
 def _audiobox() -> Any:
     with needs_extra("naturalness"):
         from audiobox_aesthetics.model.aes import AesMultiOutput
     with downloading(AUDIOBOX):
         model = AesMultiOutput.from_pretrained(AUDIOBOX)
-    first = model.wavlm_model.feature_extractor.conv_layers[0]
-    first[2] = _PaddedNorm(first[2])
     return model.eval()
 
 

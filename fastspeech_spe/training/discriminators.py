@@ -10,6 +10,7 @@ from fastspeech_spe.vocoders.spectra import magnitude, stft
 SPECTROGRAMS = ((1024, (3, 16)), (256, (6, 8)), (64, (16, 4)))
 PERIODS = (1, 2, 3, 5)
 SLOPE = 0.2
+STRETCHES = 5  # of a segment, about a tenth of a second each
 
 
 class Stack(nn.ModuleList):
@@ -50,12 +51,12 @@ class PeriodDiscriminator(nn.Module):
         self.period = period
         self.layers = Stack(
             [
-                nn.Conv2d(2, width // 2 or 1, (1, 16), (1, 4)),
-                nn.Conv2d(width // 2 or 1, width, (1, 5), (1, 3), (0, 2)),
-                nn.Conv2d(width, 2 * width, (1, 5), (1, 3), (0, 2)),
-                nn.Conv2d(2 * width, 2 * width, (1, 5), (1, 3), (0, 2)),
-                nn.Conv2d(2 * width, 2 * width, (1, 5), 1, (0, 2)),
-                nn.Conv2d(2 * width, 1, (1, 3), 1, (0, 1)),
+                nn.Conv2d(2, width // 2 or 1, (16, 1), (4, 1)),
+                nn.Conv2d(width // 2 or 1, width, (5, 1), (3, 1), (2, 0)),
+                nn.Conv2d(width, 2 * width, (5, 1), (3, 1), (2, 0)),
+                nn.Conv2d(2 * width, 2 * width, (5, 1), (3, 1), (2, 0)),
+                nn.Conv2d(2 * width, 2 * width, (5, 1), 1, (2, 0)),
+                nn.Conv2d(2 * width, 1, (3, 1), 1, (1, 0)),
             ]
         )
 
@@ -63,7 +64,13 @@ class PeriodDiscriminator(nn.Module):
         # The differences lift the weak high frequencies, and asinh the quiet stretches.
         both = torch.stack([10 * audio[:, 1:], 50 * audio.diff()], 1).asinh()
         whole = both[..., : both.shape[-1] // self.period * self.period]
-        return self.layers(whole.unflatten(-1, (-1, self.period)).mT)
+        return self.layers(whole.unflatten(-1, (-1, self.period)))
+
+
+def _pooled(features: Tensor) -> Tensor:
+    """Means over stretches of time. Pulses and noise fall elsewhere in a recording than in ours."""
+    whole = features[:, :, : features.shape[2] // STRETCHES * STRETCHES]
+    return whole.unflatten(2, (STRETCHES, -1)).mean(3, dtype=torch.float32)
 
 
 class Discriminators(nn.ModuleList):
@@ -76,6 +83,11 @@ class Discriminators(nn.ModuleList):
         for discriminator in self:
             nn.init.zeros_(discriminator.get_submodule("layers")[-1].weight)  # type: ignore[index]
 
+    def hidden(self) -> list[nn.Parameter]:
+        """The weights that Muon updates."""
+        stacks = (stack for stack in self.modules() if isinstance(stack, Stack))
+        return [layer.get_parameter("weight") for stack in stacks for layer in [*stack][1:-1]]
+
     def forward(self, true: Tensor, ours: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Least squares: their own loss and the vocoder's; then its feature-matching loss."""
         own, adversarial, matching = [], [], []
@@ -83,7 +95,8 @@ class Discriminators(nn.ModuleList):
             (*real, on_real), (*fake, on_fake) = discriminator(true), discriminator(ours)
             own.append((on_real.float() - 1).square().mean() + on_fake.float().square().mean())
             adversarial.append((on_fake.float() - 1).square().mean())
-            matching += [F.l1_loss(a, b.detach()) for a, b in zip(fake, real, strict=True)]
+            for a, b in zip(fake, real, strict=True):
+                matching.append((_pooled(a) - _pooled(b.detach())).abs().mean())
         return (
             torch.stack(own).mean(),
             torch.stack(adversarial).mean(),

@@ -111,8 +111,10 @@ class Optimizer:
         for weights, momentum in zip(self.stacks, self.momenta, strict=True):
             grad = self.gradient[start : (start := start + momentum.numel())].view_as(momentum)
             momentum.lerp_(grad, 1 - MOMENTUM)
-            # A convolution's taps go with its outputs: the short side then stays short, and cheap.
-            ahead = grad.lerp(momentum, MOMENTUM).to(dtype).flatten(1, -2)  # Nesterov
+            ahead = grad.lerp(momentum, MOMENTUM).to(dtype)  # Nesterov
+            # Our convolution's taps go with its outputs, so that the short side stays short and
+            # cheap. Those of torch's Conv2d come last, and go with its inputs.
+            ahead = ahead.flatten(2) if ahead.ndim == 5 else ahead.flatten(1, -2)
             tall = ahead.shape[1] > ahead.shape[2]
             update = orthogonalize(ahead.mT).mT if tall else orthogonalize(ahead)
             # As large as Adam's updates, so that one rate serves both.

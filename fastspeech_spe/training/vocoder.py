@@ -34,7 +34,6 @@ WEIGHTS = {
     **{"log_magnitude": 1, "convergence": 1, "mel": 1, "texture": 10, "cycle": 3},
     **{"pitch": 0.2, "voicing": 0.3, "adversarial": 2, "matching": 4},
 }
-DISCRIMINATOR_RATE = 0.5  # as a multiple of the vocoder's
 VALIDATED = 12  # clips
 ANY_VOICE, ONE_VOICE = Mix(predicted=0.35, varied=0.55), Mix(predicted=0.85, varied=0)
 
@@ -70,8 +69,8 @@ class VocoderTask(Task):
         decay = config.train.weight_decay
         self.optimizers = [Optimizer(vocoder, matrices(*self.blocks), scales, decay)]
         if self.discriminators:
-            scales = dict.fromkeys(self.discriminators.parameters(), DISCRIMINATOR_RATE)
-            self.optimizers.append(Optimizer(self.discriminators, (), scales, decay, (0.8, 0.99)))
+            hidden = self.discriminators.hidden()
+            self.optimizers.append(Optimizer(self.discriminators, hidden, {}, decay, (0.8, 0.99)))
         self.bank = torch.tensor(store.filter_bank, device=self.hardware.device)
         self.count = max(config.vocoder.batch_frames // FRAMES, 1)
         frames = sum(clip.n_frames for clip in clips)
