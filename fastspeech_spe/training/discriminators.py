@@ -96,7 +96,8 @@ class Discriminators(nn.ModuleList):
             own.append((on_real.float() - 1).square().mean() + on_fake.float().square().mean())
             adversarial.append((on_fake.float() - 1).square().mean())
             for a, b in zip(fake, real, strict=True):
-                matching.append((_pooled(a) - _pooled(b.detach())).abs().mean())
+                a, b = _pooled(a), _pooled(b.detach())
+                matching.append((a - b).abs().mean() / b.abs().mean())
         return (
             torch.stack(own).mean(),
             torch.stack(adversarial).mean(),
