@@ -96,7 +96,7 @@ def evaluate(
             for mode, other in others.items():
                 row |= {f"psnr_{mode}": psnr(true, other), f"ssim_{mode}": ssim(true, other)}
             if judges:
-                speaker = store.speakers[clip.speaker] if len(voice.speakers) > 1 else None
+                speaker = voice.info.speaker_of(store, clip)
                 row |= _judged(voice, judges, clip.text, speaker)
             if saved:
                 for path, array in zip(_mel_paths(saved, clip), (mel, true), strict=True):

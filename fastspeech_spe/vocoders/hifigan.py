@@ -66,10 +66,10 @@ class HiFiGAN(nn.Module):
         self.conv_post = nn.Conv1d(channels, 1, 7, padding="same")
 
     def forward(self, mel: Tensor, seed: Tensor | int = 0) -> Tensor:
-        x, each = self.conv_pre(mel.T.unsqueeze(0)), len(self.resblocks) // len(self.ups)
+        x, kernels = self.conv_pre(mel.T.unsqueeze(0)), len(self.resblocks) // len(self.ups)
         for i, upsample in enumerate(self.ups):
             x = upsample(F.leaky_relu(x, SLOPE))
-            x = sum(self.resblocks[i * each + j](x) for j in range(each)) / each
+            x = sum(self.resblocks[i * kernels + j](x) for j in range(kernels)) / kernels
         return self.conv_post(F.leaky_relu(x)).tanh().flatten()
 
 

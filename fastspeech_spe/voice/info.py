@@ -100,8 +100,14 @@ class VoiceInfo:
                 f"The voice reads {self.token_kind}, but the corpus has {store.token_kind}."
             )
         tokens = [self.stand_in(store.inventory[i]) for i in store.tokens[clip.tokens]]
-        name = store.speakers[clip.speaker] if len(self.speakers) > 1 else None
-        return [self.ids[token] for token in tokens], self.speaker_index(name)
+        speaker = self.speaker_index(self.speaker_of(store, clip))
+        return [self.ids[token] for token in tokens], speaker
+
+    def speaker_of(self, store: Store, clip: Clip) -> str | None:
+        """Who says a recording's text. The default speaker stands in for one stranger."""
+        name = store.speakers[clip.speaker]
+        alone = 1 in (len(self.speakers), len(store.speakers))
+        return None if alone and name not in self.speakers else name
 
     def speaker_index(self, name: str | None) -> int:
         if name is None:

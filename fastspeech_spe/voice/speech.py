@@ -32,7 +32,7 @@ class Speech:
         )
 
     def save(self, path: str | Path) -> None:
-        """The suffix chooses the format: .wav, .flac, .ogg or .mp3."""
+        """The suffix chooses the format."""
         from fastspeech_spe.audio import write_audio
 
         write_audio(path, self.audio, self.sample_rate)

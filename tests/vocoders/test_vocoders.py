@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import scipy.ndimage
 import scipy.signal
 import soundfile
 import torch
@@ -45,6 +46,15 @@ def test_the_audio_has_the_mel_that_it_was_made_from(mel, name, least):
 def test_a_long_mel_keeps_its_length_and_timing(mel):
     long = np.tile(mel, 12)
     assert psnr(long, round_trip(bundled_vocoder(), long)) > 27
+
+
+def test_a_voices_post_filter_leaves_real_mels_alone(mel):
+    vocoder = bundled_vocoder()
+    before = round_trip(vocoder, mel)
+    vocoder.postfilter.fit(mel, scipy.ndimage.uniform_filter1d(mel, 5))
+    assert np.array_equal(round_trip(vocoder, mel), before)
+    sharpened = vocoder(torch.tensor(mel.T), predicted=True).detach().numpy()
+    assert np.diff(log_mel(sharpened)).std() > 1.05 * np.diff(before).std()
 
 
 def test_silence_stays_silent():
