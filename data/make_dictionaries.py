@@ -98,29 +98,29 @@ def additions(other: Entries) -> Entries:
     }
 
 
-def is_common(word: str) -> bool:
+def is_common(word: str, other: Entries) -> bool:
     """Most of CMUdict is names, which have no more than a plural."""
     stem = word.removesuffix("e")
     forms = (word + "s", word + "es", word + "ly", word + word[-1] + "ed", stem + "ed")
-    count = sum(form in CMU for form in (*forms, stem + "ing", stem + "y"))
-    return count > 1 or (word.endswith("s") and is_common(word[:-1]))
+    count = sum(form in CMU or form in other for form in (*forms, stem + "ing", stem + "y"))
+    return count > 1 or (word.endswith("s") and is_common(word[:-1], other))
 
 
-def parts() -> Entries:
+def parts(other: Entries) -> Entries:
     kept, seen = Counter(), Counter()
     for word in filter(str.isalpha, CMU):
         for cut in range(3, len(word) - 2):
             if (head := word[:cut]) in CMU and (tail := word[cut:]) in CMU:
                 rest = pronunciation.joined(head, tail)[len(look_up(head)) :]
                 same = broad(look_up(word)) in (broad(entry + rest) for entry in CMU[head])
-                for side, (part, other) in enumerate([(head, tail), (tail, head)]):
-                    if same or is_common(other):  # "Palmieri" says nothing about "palm"
+                for side, (part, partner) in enumerate([(head, tail), (tail, head)]):
+                    if same or is_common(partner, other):  # "Palmieri" says nothing about "palm"
                         kept[part, side] += same
                         seen[part, side] += 1
     found = {}
     for word in CMU:
         if len(word) > 2 and word.isalpha():
-            prior = 0.6 if is_common(word) else 0.15
+            prior = 0.6 if is_common(word, other) else 0.15
             shares = [100 * (kept[word, side] + prior) / (seen[word, side] + 1) for side in (0, 1)]
             if max(shares) >= pronunciation.SURE_PART:
                 found[word] = tuple(str(int(share)) for share in shares)
@@ -162,7 +162,7 @@ def main() -> None:
     args, other = parser.parse_args(), misaki()
     write(COMMONEST, chosen := commonest(other))
     write(ADDITIONS, additions(other))
-    write(PARTS, parts())
+    write(PARTS, parts(other))
     unknown = (word for word in other if not pronunciation.derived(word, look_up))
     report_compounds({word: other[word] for word in unknown})
     if args.timit:
