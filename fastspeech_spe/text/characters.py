@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from fastspeech_spe.text.draft import Draft
 
-# `tidy` removes control characters, which frees these three to mark places in the text.
+# `tidy` removes control characters, which frees these to mark places in the text.
 LETTER = "\x01"  # follows a letter that is read by its name
 GIVEN = "\x02"  # stands for inline phones, a pause or a lexicon's phrase
 SOFT_DOT = "\x03"  # an abbreviation's dot, which may also end the sentence
+ALTERED = "\x04"  # follows a word whose lost accent or apostrophe changes its sound
 
 LONGEST_WORD = 40  # characters; a longer run is spoken in parts
 _MARK_NAMES = {
@@ -92,7 +93,7 @@ def is_han(char: str) -> bool:
 
 def _role(char: str) -> str:
     category = unicodedata.category(char)
-    if category[0] in "LMN" or char in "'" + LETTER + GIVEN:
+    if category[0] in "LMN" or char in "'" + LETTER + GIVEN + ALTERED:
         return char
     if (category in ("Sc", "Sm") and char not in "<>|~") or char in "%‰٪&@§°":
         return char  # spoken, so a voice that never heard it must say so
@@ -134,7 +135,7 @@ def short_parts(word: str) -> list[str]:
 
 def bare(written: str) -> str:
     """A word without the marks that only guide its reading."""
-    return written.replace(LETTER, "").lstrip("'").rstrip("'-.")
+    return written.replace(LETTER, "").replace(ALTERED, "").lstrip("'").rstrip("'-.")
 
 
 def lower(word: str) -> str:

@@ -21,6 +21,7 @@ from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
 from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, Given, parse_markup
+from fastspeech_spe.text.pasted import end_short_lines, remove_web_markup
 from fastspeech_spe.text.splitting import group, passages
 from fastspeech_spe.tokens import GAP, Span, Tokens, Word
 
@@ -29,7 +30,7 @@ _STRENGTH = (GAP, ",", ".", "!", "?")  # of several marks in a row, the last lis
 
 
 @lru_cache(maxsize=256)
-def _strongest(marks: str) -> str:
+def strongest(marks: str) -> str:
     return max((mark for mark in marks if mark in _STRENGTH), key=_STRENGTH.index, default=GAP)
 
 
@@ -54,7 +55,7 @@ class FrontEnd:
 
     def words(self, text: str) -> list[Word]:
         """A whole transcript, unsplit."""
-        words = self._read(text, 0, [])
+        words = self._read(text, [])
         if not words:
             raise UserError(_NOTHING)
         return words
@@ -66,10 +67,11 @@ class FrontEnd:
 
     def _stream(self, chunks: Iterable[str]) -> Iterator[Word]:
         held: list[Word] = []  # a last word, to which the next passage may add a mark or a pause
-        spoke, offset = False, 0
+        spoke, offset, column = False, 0, 0
         for passage, ended in passages(chunks, self._may_go_on):
-            words = self._read(passage, offset, held)
+            words = self._read(passage, held, offset, column)
             spoke, offset = spoke or bool(words), offset + len(passage)
+            column = len(passage.rpartition("\n")[2]) + column * ("\n" not in passage)
             if ended and words and words[-1].after in (GAP, ","):
                 words[-1] = replace(words[-1], after=".")
             held = [] if ended else words[-1:]
@@ -80,11 +82,15 @@ class FrontEnd:
     def _may_go_on(self, word: str, following: str) -> bool:
         return f"{word}." in self.lexicon or self.reader.may_go_on(word, following)
 
-    def _read(self, text: str, offset: int, held: list[Word]) -> list[Word]:
-        """`held`, then the words of `text`, which starts at `offset` in the source."""
+    def _read(self, text: str, held: list[Word], offset: int = 0, column: int = 0) -> list[Word]:
+        """`held`, then the words of `text`, which starts at `offset` and `column` in the source."""
         if not text.isascii() and re.search("[\udc80-\udcff]", text):  # an argument's stray bytes
             raise UserError("The text is not UTF-8, so some of its letters cannot be read.")
         draft = tidied(text, offset)
+        if not offset and (name := self.reader.symbol_name(draft.text.strip())):
+            draft.sub(r"\S", name)
+        remove_web_markup(draft)
+        end_short_lines(draft, column)
         emphases = take_emphasis(draft)
         words = list(held)
         spans = self._add_words(draft, words)
@@ -100,7 +106,7 @@ class FrontEnd:
         spans, following = [], 0
         for written, marks in self.reader.split(draft, self.lexicon):
             start, end = following, following + len(written)
-            after, following = _strongest(marks), end + len(marks)
+            after, following = strongest(marks), end + len(marks)
             if not written:
                 _extend_last(words, after, 0)
             elif written[0] == GIVEN:
@@ -185,5 +191,5 @@ def _extend_last(words: list[Word], after: str, pause: float) -> None:
             f"The pause after '{bare(words[-1].text)}' is {pause:g} s; "
             f"the limit is {LONGEST_PAUSE:g} s."
         )
-    after = _strongest(words[-1].after + after + "," * bool(pause))
+    after = strongest(words[-1].after + after + "," * bool(pause))
     words[-1] = replace(words[-1], after=after, pause=pause)

@@ -25,6 +25,10 @@ class Reader:
         parts = written.split("'")
         return all(parts) and all(unicodedata.category(c)[0] in "LM" for c in "".join(parts))
 
+    def symbol_name(self, char: str) -> str:
+        """What to say for a text that is only `char`; empty if nothing."""
+        return ""
+
     def may_go_on(self, word: str, following: str) -> bool:
         """Whether a sentence might go on past `word`, a dot, and the character `following`."""
         return False

@@ -42,7 +42,8 @@ def _read(reading: Reading, keep: Container[str], match: Match) -> str:
     if keep and (match[0] in keep or re.sub(r"'?s$|\.$", "", match[0]) in keep):
         return re.sub(r"\.$", SOFT_DOT, match[0])
     # What is read must not run into its neighbours.
-    left = " " if before(match)[-1:].isalnum() and spoken[:1].isalnum() else ""
+    kept = spoken[:1].isdigit() and spoken[0] == match[0][:1]  # it began inside a number
+    left = " " if before(match)[-1:].isalnum() and spoken[:1].isalnum() and not kept else ""
     right = " " if after(match)[:1].isalnum() and spoken[-1:].isalnum() else ""
     return left + spoken + right
 
@@ -56,7 +57,10 @@ def after(match: Match) -> str:
 
 
 def follows(match: Match, pattern: str) -> bool:
-    return bool(compiled(rf"(?:{pattern})\Z").search(before(match)))
+    """`^` in `pattern` is the start of the text."""
+    flags = "(?i)" * pattern.startswith("(?i)")
+    ending = compiled(rf"{flags}(?:{pattern.removeprefix(flags)})\Z")
+    return bool(ending.search(match.string, max(0, match.start() - 40), match.start()))
 
 
 def precedes(match: Match, pattern: str) -> bool:

@@ -6,6 +6,7 @@ FRAGMENTS = """
     0 1 2 00 05 12 31 007 555 1920 1,234 3.50 99999999999999999999999 . . , : ; - -- / ' " ( )
     ? ! $ £ € % ° & # @ ^ * + = < > ~ _ { } | [ ] a A I V X IV II e x s m k in st th am p.m. km ft
     Dr. St. No. Mr. etc. U.S. FBI May Jan. Henry Chapter million call the read use 's www. .com
+    th' makin' résumé CA, ending box on YoY jan .toml
     http:// [pause] {AH0} {it|IH1} ½ ² ٣ Ⅷ é ß я ъ 中 क ि 가 α … — ’ 😀
 """
 

@@ -1,13 +1,11 @@
-"""Abbreviations, Roman numerals, initials and acronyms."""
+"""Abbreviations."""
 
-import re
 from itertools import groupby
 
 from fastspeech_spe.text.characters import GIVEN, LETTER, SOFT_DOT
 from fastspeech_spe.text.english.dates import MONTHS
-from fastspeech_spe.text.english.dictionary import letter_names, look_up
-from fastspeech_spe.text.english.numbers import cardinal, ordinal, roman_value
-from fastspeech_spe.text.english.quantities import UNITS
+from fastspeech_spe.text.english.places import abbreviates_state
+from fastspeech_spe.text.english.quantities import COUNTED, UNITS
 from fastspeech_spe.text.rules import (
     Match,
     Rules,
@@ -17,11 +15,9 @@ from fastspeech_spe.text.rules import (
     precedes,
     spell,
     table,
-    word_set,
 )
 
 RULES = Rules()  # these look at the digits nearby, so they come before numbers are read
-CAPITALS = Rules()  # and these after, once units and currencies have had their letters
 
 # These are no words, so they need no dot. They lead on to something, and so end no sentence.
 _LEADING = table("""
@@ -70,30 +66,14 @@ _OPENERS = one_of("""
     Many Most All One Each Both Every Everyone Nobody Nothing Here Later Next Today See Come Call
     Bring Mister Missus Doctor
 """)
-_OPENER = rf"{_OPENERS}(?![\w.{LETTER}{SOFT_DOT}])"
-_NAME = rf" (?!{_OPENER})[A-Z{GIVEN}]"
-_RULERS = one_of("""
-    Albert Alexander Alfonso Amenhotep Anne Benedict Boniface Carlos Catherine Charles Christian
-    Clement Constantine Darius David Edward Elizabeth Felipe Ferdinand Francis Frederick George
-    Gregory Gustav Harald Harold Henri Henry Innocent Isabella Ivan James John Joseph Julius Leo
-    Leopold Louis Ludwig Martin Mary Mehmed Michael Napoleon Nicholas Otto Paul Peter Philip Pius
-    Ptolemy Rameses Ramesses Ramses Richard Robert Sixtus Stephen Thomas Thutmose Urban Victor
-    Wilhelm William
+OPENER = rf"{_OPENERS}(?![\w.{LETTER}{SOFT_DOT}])"
+NAME = rf""" ["'(\[_]?(?!{OPENER})[A-Z{GIVEN}]"""
+_SAINTS = one_of("""
+    Albans? Andrews? Annes? Anthony Augustine Catherines? Clair Davids? Denis Edmunds? Francis
+    Georges? Germain Giles Helens? Ives James Jean Johns? Joseph Jude Kitts Lawrence Leonards? Louis
+    Lucia Lukes? Margarets? Marks? Martins? Marys? Michaels? Michel Moritz Nicholas Pancras
+    Patricks? Pauls? Peters? Petersburg Pierre Stephens? Thomas Vincent
 """)
-_ROYAL = one_of("King Queen Pope Emperor Empress Tsar Czar Kaiser Prince Sultan Pharaoh")
-_NUMBERED = one_of("""
-    war chapter part act scene volume book section article title type class phase stage grade level
-    episode bowl appendix table figure psalm canto schedule division
-""")
-_ROMAN = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})(?<=[IVXLCDM])"
-# In capitals amid lower case these are read as letters, although the dictionary has them as words.
-_SPELLED = word_set("""
-    US IT AI UN LA ID AD AM PM WHO EU IP OS UI ER PA MA CO AC ETA CEO IRA SAT LED MIT EST DOS SOS
-    ADA DOE DOD SEC AMA API USA UAE IOU ISO OCD EPA UPS ABS UCLA ASAP ACLU NAACP ADHD ASPCA OECD
-    IAEA USDA USAF ESPN IEEE
-""")
-_ONSET = r"S?[BCFGPT][LR]?|S[KLMNW]|[CPSTW]H|[DHJKLMNQRSVWZ]|DR"
-_SYLLABLES = rf"(?:(?:{_ONSET})?[AEIOUY]{{1,2}}[^AEIOUY]?)+[^AEIOUY]?"
 
 
 def may_abbreviate(word: str) -> bool:
@@ -104,6 +84,7 @@ def may_abbreviate(word: str) -> bool:
         or word.isupper()
         or word.lower() in _KNOWN
         or word in UNITS
+        or abbreviates_state(word)
         or any(month != word.lower() and month.startswith(word.lower()) for month in months)
     )
 
@@ -134,17 +115,24 @@ RULES.add(
 
 def _street(match: Match) -> bool:
     """Whether St or Dr closes an address, rather than opens a name."""
-    if not precedes(match, _NAME):
+    if not precedes(match, NAME):
         return follows(match, r"(?:\b[A-Z]\w+|\d[a-z]{2}) ") or not precedes(match, r" \w")
+    if match[1].lower() == "st" and precedes(match, rf" {_SAINTS}\b"):
+        return follows(match, r"\d(?:st|nd|rd|th) |\d [A-Z]\w+ ")
     named = r"(?!Mount|Port|Fort|\w+day)[A-Z]\w+ "
     leading = "on|down|along|at" if match[1].lower() == "st" else "on|down|along"
-    return follows(match, rf"\b(?:{leading}|\d{{1,3}}) {named}|\d(?:st|nd|rd|th) ")
+    return follows(match, rf"\b(?i:{leading}|\d{{1,3}}) {named}|\d(?:st|nd|rd|th) ")
 
 
 def _labels_number(match: Match) -> bool:
     key = match[1].lower()
     if key in ("c", "ca", "p"):  # and not "vitamin C."
         return match[1] == key and precedes(match, r" ?\d" if key == "p" else r" ?\d{3}")
+    if key in ("no", "art", "chap", "fig"):  # words too, which may end a sentence
+        answer = follows(match, r"(?i)\b(?:says?|said|saying|answered|replied|voted|oh),? \W?")
+        plural = COUNTED if match[1] in ("no", "art", "chap") else r" (?:people|men|women|of)\b"
+        if answer or (precedes(match, rf" [\d,]+{plural}") and not follows(match, r"\bthe ")):
+            return False
     unit = key in ("sec", "min", "pt") and follows(match, r"\d ")
     return not unit and precedes(match, r" ?(?:[A-Z]?\d|[IVX]{2,5}\b)")
 
@@ -155,7 +143,7 @@ def _abbreviation(match: Match) -> str:
     if written.isupper() and not dot and key not in ("mr", "mrs", "vs"):
         return match[0]
     if key in ("st", "dr") and _street(match):
-        spoken, ends = "street" if key == "st" else "drive", dot if precedes(match, _NAME) else ends
+        spoken, ends = "street" if key == "st" else "drive", dot if precedes(match, NAME) else ends
     elif key in ("st", "dr"):
         spoken, ends = "saint" if key == "st" else "doctor", ""
     elif key in _LEADING:
@@ -163,9 +151,7 @@ def _abbreviation(match: Match) -> str:
     elif key in _LABELS and dot and _labels_number(match):
         spoken, ends = _LABELS[key], ""
     elif (
-        key in _TITLES
-        and written[0].isupper()
-        and precedes(match, _NAME + ("" if dot else "[a-z]"))
+        key in _TITLES and written[0].isupper() and precedes(match, NAME + ("" if dot else "[a-z]"))
     ):
         spoken, ends = _TITLES[key], ""
     elif key in _DAYS and written.istitle() and precedes(match, r",? (?:\d|[A-Z][a-z]+\.? \d)"):
@@ -174,6 +160,7 @@ def _abbreviation(match: Match) -> str:
         pass  # read with its number
     elif key in _CLOSING and not precedes(match, " Maria"):
         spoken = _CLOSING[key]
+        ends = "" if spoken.istitle() and precedes(match, r" \d") else ends  # a date goes on
         ends = dot if key == "etc" and precedes(match, " [A-Z]") else ends
     elif key in _DOTTED and dot and written[0].isupper():
         spoken = _DOTTED[key]
@@ -186,87 +173,3 @@ _KNOWN_TREE = "|".join(
     for first, keys in groupby(sorted(_KNOWN), key=lambda key: key[0])
 )
 RULES.add("", rf"\b({_KNOWN_TREE})(?![\w'-])(?!\.[A-Za-z]\.)(\.?)", _abbreviation)
-
-
-@RULES.reads(
-    r"[IVXLCDM]\b|i[iv]\b|[vx]i\b|\bix",
-    rf"(?<![\w'.&/-])({_ROMAN}|ii|iii|iv|vii?i?|ix|xii?i?)\b(?![&{LETTER}-]|'[^s]|\.[A-Z])"
-    r"(\.(?= [a-z]|,))?",
-)
-def _roman(match: Match) -> str:
-    numeral, value = match[1], str(roman_value(match[1]))
-    small = not numeral.strip("IVX")
-    ruler = follows(match, rf"\b{_RULERS} |{_ROYAL} [A-Z]\w+ ") and small
-    if ruler and len(numeral) == 1:  # or else the pronoun, or an initial
-        initial = precedes(match, rf"\.{_NAME}")
-        opens = numeral != "I" or follows(match, r"(?:^|[.!?] |\n|\b(?:of|by|under) )\w+ ")
-        closes = bool(match[2]) or precedes(match, r"\.?$|[,;)\n]|'s| (?:of|is|and)\b")
-        ruler = follows(match, rf"{_ROYAL} \w+ ") or closes or (opens and not initial)
-    if ruler or (
-        numeral in ("II", "III", "IV")
-        and follows(match, rf"\b(?:{_RULERS})(?: [A-Z]\.)? [A-Z]\w+,? ")
-    ):
-        return f"the {ordinal(value)}"
-    if follows(match, rf"\b(?i:{_NUMBERED}) "):
-        pronoun = numeral == "I" and follows(match, r"\b[a-z]+ ") and precedes(match, " [a-z]")
-        counts = not pronoun and (small or (int(value) < 100 and numeral != "L"))
-    elif small and len(numeral) > 1:
-        counts = numeral not in ("IV", "XX", "XXX") or follows(
-            match, r"\w [A-Z]\w+ |^[A-Z]\w\w\w+ "
-        )
-    else:
-        counts = len(numeral) > 4 or numeral in ("ii", "iii")
-    if counts and int(value) > 1000:
-        return value  # a year
-    return cardinal(value) if counts else match[0]
-
-
-@CAPITALS.reads(r"[A-Za-z]\.[A-Za-z]", r"(?<![\w.'])([A-Za-z](?:\.[A-Za-z]){1,9})(?![A-Za-z])(\.?)")
-def _dotted(match: Match) -> str:
-    return spell(match[1]) + (match[2] and SOFT_DOT)
-
-
-@CAPITALS.reads(r"\b[A-Z]\.", r"(?<![\w'.])([A-Z])\.(?!\.)")
-def _initial(match: Match) -> str:
-    if match[1] == "I" and follows(match, r"\b[a-z']+,? ") and not precedes(match, r" [A-Z]\."):
-        return match[0]
-    return spell(match[1]) + SOFT_DOT + " " * precedes(match, r"\w")
-
-
-@CAPITALS.reads(
-    r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}",
-    r"(?<![A-Za-z])(?=[A-Za-z]{0,30}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[A-Za-z]++",
-)
-def _camel_case(match: Match) -> str:
-    if re.match("Ma?c[A-Z]|(?:De|Di|Du|La|Le)[A-Z][a-z]", match[0]) or (
-        len(match[0]) > 4 and look_up(match[0].lower())
-    ):
-        return match[0]
-    parts = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", match[0])
-    return " ".join(spell(part) if len(part) == 1 else part for part in parts)
-
-
-def _read_as_letters(word: str, shouted: bool) -> bool:
-    phones = look_up(word.lower())
-    if phones and [phone[:2] for phone in phones] == [phone[:2] for phone in letter_names(word)]:
-        return True
-    if word in _SPELLED and not (shouted and phones):
-        return True
-    if phones:
-        return not re.search("[AEIOUY]|^[HMS]+$", word)
-    return len(word) < 4 or (len(word) < 7 and not re.fullmatch(_SYLLABLES, word))
-
-
-@CAPITALS.reads(
-    r"[A-Z]{2}", r"(?<![A-Za-z])(?<![A-Za-z]')([A-Z]{2,})(s|'[sS])?(?![A-Za-z]|'[A-Za-z])"
-)
-def _acronym(match: Match) -> str:
-    shouted = follows(match, r"\b[A-Z']{2,} |\bI ") or precedes(match, r" [A-Z']{2,}\b")
-    shouted = shouted and not (follows(match, r"[a-z] ") or precedes(match, r" [a-z]"))
-    if match[1] == "OK" or not _read_as_letters(match[1], shouted or match[2] == "'S"):
-        return match[0]
-    return spell(match[1]) + ("'s" if match[2] else "")
-
-
-CAPITALS.add(SOFT_DOT, rf"""{SOFT_DOT}(?=["')\]]* ?(?:$|\n)|["')\]]* ["'(]?{_OPENER})""", ".")
-CAPITALS.add(SOFT_DOT, SOFT_DOT, "")

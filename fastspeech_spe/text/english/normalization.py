@@ -4,13 +4,23 @@ import re
 import unicodedata
 from collections.abc import Container
 
-from fastspeech_spe.text.characters import LETTER, Translation, is_mark, tidied, unwrap
+from fastspeech_spe.text.characters import ALTERED, LETTER, Translation, is_mark, tidied, unwrap
 from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.text.emphasis import take_emphasis
-from fastspeech_spe.text.english import abbreviations, dates, quantities
+from fastspeech_spe.text.english import (
+    abbreviations,
+    capitals,
+    dates,
+    identifiers,
+    places,
+    quantities,
+    roman,
+)
 from fastspeech_spe.text.english.dictionary import look_up
+from fastspeech_spe.text.english.pronunciation import MARKED
 from fastspeech_spe.text.markup import remove_markup
-from fastspeech_spe.text.rules import Match, Rules, any_of, one_of, spell, table
+from fastspeech_spe.text.pasted import end_short_lines, remove_web_markup
+from fastspeech_spe.text.rules import Match, Rules, any_of, follows, spell, table
 
 _SYMBOLS = table("""
     &=and, %=percent, +=plus, ==equals, @=at, °=degrees, §=section, ¶=paragraph, ©=copyright
@@ -37,10 +47,18 @@ _TYPOGRAPHY = {
 _IN_ADDRESS = table(
     ".=dot, /=slash, :=colon, -=dash, _=underscore, ?=question mark, #=hash, ~=tilde"
 )
-_ENDINGS = one_of("""
-    com org net edu gov mil info biz io ai app dev co uk ca au de fr eu jp tv COM ORG NET txt pdf
-    doc docx xls xlsx csv json xml yaml html js py md exe zip png jpg jpeg gif wav mp3 mp4
+# Any two small letters or more may end a name. These do too, and what ends so is no abbreviation.
+_ENDINGS = "c|h|COM|ORG|NET|TXT|PDF|EXE|JPG|PNG|MD|CSV|ZIP|DOCX?|7z"
+_ALONE = _SYMBOLS | table("""
+    #=hash, ^=caret, _=underscore, ~=tilde, |=vertical bar, <=less than, >=greater than, $=dollar
+    (=left parenthesis, )=right parenthesis, [=left bracket, ]=right bracket, {=left brace
+    }=right brace, ™=trademark, ®=registered, £=pound, €=euro, ¢=cent, °=degree
 """)
+
+
+def symbol_name(char: str) -> str:
+    """What a screen reader says for a symbol on its own; empty for a sentence's punctuation."""
+    return _ALONE.get(char, "")
 
 
 def _latin(char: str) -> str:
@@ -50,7 +68,9 @@ def _latin(char: str) -> str:
         return char
     if char in _TYPOGRAPHY:
         return _TYPOGRAPHY[char]
-    if (plain := unicodedata.normalize("NFKC", char)) != char and category not in ("So", "Sk"):
+    if (plain := unicodedata.normalize("NFKC", char)) != char and (
+        category not in ("So", "Sk") or "\u3380" <= char <= "\u33df"  # units in one square
+    ):
         return " " * ("FRACTION" in name) + plain.translate(_LATIN)
     if char.isdigit():
         return str(unicodedata.digit(char))
@@ -75,6 +95,9 @@ def _latin(char: str) -> str:
 _LATIN = Translation(_latin)
 _BEFORE_LATIN, _ADDRESSES, _REMAINING = Rules(), Rules(), Rules()
 
+_BEFORE_LATIN.add(
+    "é", r"(?i)\b(?:r[eé]sumés?|exposés?|maté|nestlé|saké|rosé|pâté|lamé)(?!\w)", rf"\g<0>{ALTERED}"
+)
 _BEFORE_LATIN.add("μ", r"μ([gm])\b", r"u\1")
 _BEFORE_LATIN.add(
     "[Α-Ωα-ω]",
@@ -85,13 +108,17 @@ _BEFORE_LATIN.add("[²³¹⁰-⁻]", r"(?<![A-Za-z]{3})(?<![.,²³¹⁰-⁻])(?=
 
 
 @_ADDRESSES.reads(
-    r"\w\.\w\w|://",
+    r"\w\.\w|://",
     r"(?i)(?<![\w.@+-])(?:(?:https?://|ftp://|www\.)[\w.:@-]*\w"
     rf"|[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}}"
-    rf"|(?:[\w-]{{1,63}}\.){{1,5}}(?-i:{_ENDINGS})\b)"
+    rf"|(?:[\w-]{{1,63}}\.){{1,5}}(?<=\w\w\.)(?-i:{_ENDINGS}|[a-z][a-z\d_]{{1,30}})\b"
+    r"|\w\.(?:com|org|net|io|txt|py|js)\b)"
     r"(?:/[\w./?#=&%~+:@-]*[\w/])?",
 )
 def _address(match: Match) -> str:
+    if re.fullmatch(r"(?i)\d*(?:sq|cu|fl|no|vol|mr|mrs|dr|st|etc|vs)\.\w+|[\d.]+\.\w\w?", match[0]):
+        return match[0]  # only a space is missing
+
     def read(part: str) -> str:
         short = part.isalpha() and len(part) < 3 and part not in ("co", "me", "my", "to", "in")
         if short or part.lower() in ("www", "http", "https", "ftp", "edu"):
@@ -101,6 +128,26 @@ def _address(match: Match) -> str:
     return " ".join(map(read, re.findall(r"[A-Za-z]+|\d+|.", match[0].rstrip("/"))))
 
 
+_ADDRESSES.add(r"(?<!\S)\.[a-zN]", r"(?<!\S)(?<!\. )\.(?=[a-z]{2}|NET\b)", "dot ")
+
+
+@_REMAINING.reads(
+    r"'(?:\B|(?<!\w')|(?<=\b[Tt]h'))",
+    r"(?i)(?<![\w'])(?:'n'|'(?:em|n|im|er|e|cause)\b|(?:th'|(?:o|t|an|ol|[a-z]{2,20}in)'(?!\w)))",
+)
+def _elision(match: Match) -> str:
+    """Its apostrophe is no quotation mark if no quotation is open."""
+    word = match[0].strip("'")
+    dropped_g = re.search("[aeiouy].*in$", word.lower()) and look_up(word.lower() + "g")
+    quoted = follows(match, r"(?<!\w)'(?!(?:em|n|im|er|e|cause|t[iw]\w+)\b)\w[^']*")
+    return f"{word}{ALTERED} " if (word.lower() in MARKED or dropped_g) and not quoted else match[0]
+
+
+_REMAINING.add(
+    r"[kmcKMG][gmBl]\b",
+    r"(?:(?<=\bper )|(?<=\bin )|(?<=\bfew )|(?<=\bmany ))(?:k[gm]|[cm]m|m[gl]|[KMG]B)\b(?!/)",
+    lambda match: quantities.UNITS[match[0]] + "s" * (not follows(match, "per ")),
+)
 _REMAINING.add("#", r"#(?=[A-Za-z])(?<![\w#]#)", "hashtag ")
 _REMAINING.add("#", r"(?<=\b[A-G])#", " sharp")
 _REMAINING.add(
@@ -148,20 +195,25 @@ def rewrite(draft: Draft, keep: Container[str] = ()) -> None:
         draft.translate(_LATIN)
         draft.sub("\n", "\n\n")
     unwrap(draft)
-    for rules in (_ADDRESSES, abbreviations.RULES, _SIGNS):
+    for rules in (_ADDRESSES, places.RULES, abbreviations.RULES, roman.RULES, _SIGNS):
         rules.apply(draft, keep)
     if re.search(r"\d", draft.text):
         dates.RULES.apply(draft)
+        identifiers.RULES.apply(draft)
         quantities.RULES.apply(draft)
     _REMAINING.apply(draft)
-    abbreviations.CAPITALS.apply(draft, keep)
+    capitals.RULES.apply(draft, keep)
 
 
 def normalize(text: str) -> str:
     """The words to speak, with their punctuation. It never raises, and leaves no digit."""
     draft = tidied(text)
+    if name := symbol_name(draft.text.strip()):
+        return name
+    remove_web_markup(draft)
+    end_short_lines(draft)
     take_emphasis(draft)
     remove_markup(draft)
     rewrite(draft)
-    spoken = draft.text.replace(LETTER, "")
+    spoken = draft.text.replace(LETTER, "").replace(ALTERED, "")
     return re.sub(r" (?=[,.;:?!](?: |$))", "", re.sub("  +", " ", spoken)).strip()

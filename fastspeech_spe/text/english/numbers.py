@@ -42,6 +42,13 @@ def pair(written: str) -> str:
     )
 
 
+def in_pairs(written: str) -> str:
+    """As the numbers of rooms and flights are said: four thirteen, twelve oh four."""
+    if len(written) < 3 or written[0] == "0" or written.endswith("000"):
+        return cardinal(written)
+    return f"{cardinal(written[:-2])} {'hundred' if written.endswith('00') else pair(written[-2:])}"
+
+
 def year(written: str) -> str:
     return (
         pair(written) if len(written) == 2 else _named(int(written), "year").replace("oh-", "oh ")

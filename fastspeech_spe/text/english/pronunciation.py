@@ -6,17 +6,16 @@ from functools import lru_cache
 
 from fastspeech_spe.text.english.dictionary import (
     ADDITIONS,
-    CMUDICT,
     PARTS,
     Phones,
     letter_names,
     look_up,
 )
 from fastspeech_spe.text.notation import is_vowel
-from fastspeech_spe.text.rules import table, word_set
+from fastspeech_spe.text.rules import table
 
 SURE_PART = 40  # of 100; a compound with a less sure part is better guessed whole
-# Where the dictionaries give a rarer reading or none: interjections, and places that defy spelling.
+# Where the dictionaries give a rarer reading or none, as for interjections and some places.
 _USUAL = table("""
     live=L IH1 V, lives=L AY1 V Z, lead=L IY1 D, read=R IY1 D, wind=W IH1 N D, winds=W IH1 N D Z
     wound=W UW1 N D, tears=T IH1 R Z, sow=S OW1, re=R IY1, miz=M IH1 Z, bass=B EY1 S
@@ -27,6 +26,14 @@ _USUAL = table("""
     islington=IH1 Z L IH0 NG T AH0 N, southwark=S AH1 DH ER0 K, holborn=HH OW1 B ER0 N
     marylebone=M AA1 R L AH0 B AH0 N, chiswick=CH IH1 Z IH0 K, bicester=B IH1 S T ER0
     woolwich=W UH1 L IH0 CH, dulwich=D AH1 L IH0 CH, alnwick=AE1 N IH0 K
+""")
+# Words whose accent or apostrophe changes their sound. The reading rules mark them with ALTERED.
+MARKED = table("""
+    resume=R EH1 Z AH0 M EY2, resumes=R EH1 Z AH0 M EY2 Z, expose=EH2 K S P OW0 Z EY1
+    exposes=EH2 K S P OW0 Z EY1 Z, mate=M AA1 T EY2, nestle=N EH1 S L IY0, sake=S AA1 K EY2
+    rose=R OW0 Z EY1, pate=P AA0 T EY1, lame=L AE0 M EY1
+    th=DH AH0, em=AH0 M, im=IH0 M, er=ER0, cause=K AH0 Z, an=AH0 N, ol=OW1 L
+    n=AH0 N, o=AH0, t=T AH0, e=IY0
 """)
 _ENDINGS = table("""
     's=Z, s=Z, es=Z, ed=D, 'd=D, 'll=AH0 L, 've=AH0 V, 're=ER0, ing=IH0 NG, ly=L IY0, ness=N AH0 S
@@ -39,44 +46,6 @@ _BRITISH = {
     "ys(?=e|ing)": "yz",
     "tre$": "ter",
 }
-
-# Spelled alike as noun or adjective and as verb; the dictionary has both.
-_NOUN_OR_VERB = word_set("""
-    abuse addict advocate alternate appropriate associate attribute close combat compound conduct
-    conflict console content contest contract contrast convert convict coordinate decrease defect
-    delegate deliberate desert digest duplicate elaborate escort estimate excuse extract
-    graduate import incline increase insert insult moderate object perfect permit present produce
-    progress project protest rebel record refund refuse reject separate subject survey suspect
-    transport use
-""")
-_MOSTLY_VERBS = word_set("refuse produce convert reject insert extract closes uses")
-_SUBJECT = "i|you|we|they|he|she|it|who"
-_MODAL = r"to|will|would|shall|should|can|cannot|could|may|might|must|do|does|did|\w+n't|\w+'ll"
-_BEFORE_VERB = f"(?:{_SUBJECT}|{_MODAL}|please|let's|never)"
-_BEFORE_NOUN = "(?:a|an|the|my|your|his|her|its|our|their|no|any|of|in|for|on|some|every|many)"
-_OBJECT = "the|a|an|my|your|his|her|its|our|their|this|these|those|it|them|him|me|us"
-_HAVE_OR_BE = r"(?:have|has|had|having|was|were|been|be|is|are|being|\w+'ve|well|widely)"
-# A word's other reading, and the "previous next" words that call for it.
-_IN_CONTEXT = {
-    "read": ("R EH1 D", f"(?:{_HAVE_OR_BE}|he|she|already|once) .*|.* (?:yesterday|by)"),
-    "live": (
-        "L AY1 V",
-        f"(?:{_HAVE_OR_BE}|{_BEFORE_NOUN}|go|goes|went) .*|.* (?:music|show|stream|broadcast)",
-    ),
-    "lives": (
-        "L IH1 V Z",
-        f"(?:{_SUBJECT}|still) .*|(?!{_BEFORE_NOUN} |save).* (?:in|on|at|with|near|t?here|alone)",
-    ),
-    "lead": ("L EH1 D", "of .*|.* (?:pipes?|paint|poisoning|pencils?|bullets?|acid)"),
-    "wind": ("W AY1 N D", f"{_BEFORE_VERB} .*|(?!the ).* (?:up|down)"),
-    "winds": ("W AY1 N D Z", f"(?:{_SUBJECT}) .*|.* (?:up|down|its|through)"),
-    "wound": ("W AW1 N D", f"(?!{_BEFORE_NOUN} ).* (?:up|down|around|round|its)"),
-    "tear": ("T IH1 R", "(?:a|single) (?!in).*|.* (?:gas|drops?)"),
-    "tears": ("T EH1 R Z", f"(?:{_SUBJECT}) .*"),
-    "bow": ("B OW1", ".* (?:and|ties?|strings?)"),
-    "used": ("Y UW1 S T", "(?:i|you|we|they|he|she|there|get|got|getting|am|i'm) to"),
-}
-HOMOGRAPHS = frozenset({*_IN_CONTEXT, *_NOUN_OR_VERB, *(word + "s" for word in _NOUN_OR_VERB)})
 
 
 def inflect(stem: Phones, ending: str) -> Phones:
@@ -136,6 +105,13 @@ def derived(word: str, known: Callable[[str], Phones]) -> Phones:
     return ()
 
 
+def altered(word: str) -> Phones:
+    """One of MARKED, or a word such as "makin'" that has dropped its g."""
+    if word in MARKED:
+        return tuple(MARKED[word].split())
+    return (*pronounce(word + "g")[0][:-1], "N")
+
+
 def joined(head: str, tail: str) -> Phones:
     """Two of CMUdict's words as one, with the stress on the first."""
     if tail in ("man", "men"):
@@ -176,28 +152,3 @@ def pronounce(word: str) -> tuple[Phones, bool]:
 
         phones = bundled_model()(word)
     return phones if any(map(is_vowel, phones)) else letter_names(word), True
-
-
-def _verb_likeness(phones: Phones) -> tuple[bool, bool, bool]:
-    """reCORD against REcord, estimATE against estimate, uze against use."""
-    vowels = list(filter(is_vowel, phones))
-    return "1" not in vowels[0], vowels[-1][:2] == "EY", phones[-1] == "Z"
-
-
-def homograph(word: str, previous: str, following: str) -> Phones:
-    """The reading of one of HOMOGRAPHS that its neighbours suggest; "" is no neighbour."""
-    if word in _IN_CONTEXT:
-        other, context = _IN_CONTEXT[word]
-        return (
-            tuple(other.split())
-            if re.fullmatch(context, f"{previous} {following}")
-            else _known(word)
-        )
-    stem = word if word in _NOUN_OR_VERB else word[:-1]
-    verb = not re.fullmatch(_BEFORE_NOUN, previous) and (
-        {word, stem} & _MOSTLY_VERBS
-        or re.fullmatch(_BEFORE_VERB, previous)
-        or re.fullmatch(_OBJECT, following)
-    )
-    phones = (max if verb else min)(CMUDICT.entries(stem), key=_verb_likeness)
-    return phones if stem == word else inflect(phones, "s")

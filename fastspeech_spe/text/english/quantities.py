@@ -1,4 +1,4 @@
-"""Every use of digits but dates and times: money, measures, ranges, codes and plain numbers."""
+"""Digits that count: money, measures, ranges and plain numbers."""
 
 import re
 
@@ -8,11 +8,10 @@ from fastspeech_spe.text.english.numbers import (
     digits,
     fraction,
     ordinal,
-    pair,
     plural,
     year,
 )
-from fastspeech_spe.text.rules import Match, Rules, any_of, follows, precedes, spell, table
+from fastspeech_spe.text.rules import Match, Rules, any_of, follows, one_of, precedes, spell, table
 
 RULES = Rules()
 
@@ -56,10 +55,20 @@ _SCALE = rf"(?P<scale>[ -](?i:thousand|million|billion|trillion|bn|mn)\b|(?i:{an
 _CURRENCY = rf"(?P<currency>(?:(?<![A-Za-z])|(?=\W)){any_of(CURRENCIES)})"
 _CURRENCY_HINT = "|".join(map(re.escape, CURRENCIES))
 _UNIT = any_of(UNITS)
-_PERIOD = "second|minute|hour|day|night|week|month|year|person|share|gallon|liter|pound|mile"
-_PER = rf"(?:/(?P<per>{_PERIOD}|{_UNIT})(?:\^(?P<per_power>[23]))?(?![\w^]))?"
+_RATES = table("d=day, y=year, ea=item, pc=piece, doz=dozen, sqft=square foot, mth=month") | UNITS
+_PERIOD = one_of("""
+    second minute hour day night week month year person share gallon liter litre pound mile user
+    seat head unit item piece dozen ton kilo gram ounce meter acre barrel page word serving
+""")
+_PER = rf"(?: ?/ ?(?P<per>{_PERIOD}|{any_of(_RATES)})(?:\^?(?P<per_power>[23]))?(?![\w^]))?"
+# After these a quantity stands alone; after any other word it may describe that word.
+_NO_NOUN = one_of("""
+    a an the and or but of to in on at by for from with per each is was are were will would has had
+    have that which i you he she we they it as if so than more less back left between into over
+    away ago go goes went came can could should may might spent paid today now yesterday \\w+ed
+""")
 _BEFORE_YEAR = "in|since|the|year|by|until|from|during|before|early|late|his|her|its|our"
-_COUNTED = r" (?:people|men|women|children|feet|(?!(?:w|h|)as\b|\w*(?:ss|us|is)\b)[a-z]{2,}s)\b"
+COUNTED = r" (?:people|men|women|children|feet|(?!(?:w|h|)as\b|\w*(?:ss|us|is)\b)[a-z]{2,}s)\b"
 
 
 def _amount(written: str) -> str:
@@ -83,24 +92,22 @@ def _counted(name: str, single: bool) -> str:
 
 def _describes(match: Match) -> bool:
     """Whether the quantity stands before a noun, as in "a $5 bill" or "a 10 km run"."""
-    return follows(match, r"\b[Aa]n? ") and precedes(match, r"[ -][A-Za-z]")
+    if follows(match, r"\b[Aa]n? "):
+        return precedes(match, r"[ -][A-Za-z]")
+    determiner = r"\b(?:[Tt]he|[Tt]his|[Hh]is|[Ii]ts|[Oo]ur|[Tt]heir|[Yy]our|[Mm]y|\w{3,}'s|[Aa]n?)"
+    adjective = r"(?:new|huge|massive|record|proposed|planned|annual|\w+(?:al|ive|ous)) "
+    return follows(match, rf"{determiner} (?:{adjective})?") and precedes(
+        match, rf"[ -](?!(?i:{_NO_NOUN})\b)[A-Za-z]"
+    )
 
 
 def _per(match: Match) -> str:
     if not match["per"]:
         return ""
-    power = {"2": " squared", "3": " cubed"}.get(match["per_power"], "")
-    return f" per {UNITS.get(match['per'], match['per'])}{power}"
-
-
-@RULES.reads(
-    r"\d[-. )]{1,2}\d\d",
-    r"(?<![\w.,$£€-])(?<!\d )(?:\+\d{1,3}(?:[-. ]\(?\d{1,5}\)?){2,5}"
-    r"|(?:1[-. ])?(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}"
-    r"|[2-9]\d\d-(?!\d\d[05]0)\d{4}|0\d{2,4}(?: \d{3,6}){1,2})(?!\w|[-.,]\d)",
-)
-def _telephone(match: Match) -> str:
-    return "plus " * (match[0][0] == "+") + ", ".join(map(digits, re.findall(r"\d+", match[0])))
+    name = _RATES.get(match["per"], match["per"])
+    if name == "second" and match["per_power"]:
+        return " per second " + ("squared" if match["per_power"] == "2" else "cubed")
+    return f" per {_POWERS.get(match['per_power'], '')}{name}"
 
 
 # A space parts thousands only where the digits after it could not stand alone.
@@ -109,30 +116,6 @@ RULES.add(
     r"(?<![\d.,])[1-9]\d?\d?(?=(?: \d{3}){0,3} 0\d\d)(?: \d{3}){1,6}(?!\d)",
     lambda match: match[0].replace(" ", ","),
 )
-
-
-@RULES.reads(r"-\d+-\d", r"(?<![\d/])\d++(?:-\d++){2,}")
-def _chain(match: Match) -> str:
-    groups = match[0].split("-")
-    return ", ".join(map(cardinal if max(map(len, groups)) < 3 else digits, groups))
-
-
-@RULES.reads(
-    r"\d{3}",
-    r"(?:(?i:\b(?:call|called|dial|zip|code|pin|extension|ext\.))(?: is|:)? "
-    r"|, [A-Z]{2} (?=\d{5}\b))(\d{3,12})\b(?![.,]\d)",
-)
-def _code(match: Match) -> str:
-    return match[0] if precedes(match, _COUNTED) else match[0][: -len(match[1])] + digits(match[1])
-
-
-@RULES.reads(
-    r"\d{3} [A-Z]",
-    r"(?<![\w.,$£€])([1-9]\d?)(?!00)(\d\d)"
-    r"(?= (?:[A-Z][a-z]*\.? ){1,3}(?:Street|Avenue|Road|Drive)\b)",
-)
-def _house_number(match: Match) -> str:
-    return f"{cardinal(match[1])} {pair(match[2])}"
 
 
 @RULES.reads(r"\.\d+\.\d", r"(?<!\d)\d++(?:\.\d++){2,}")
@@ -194,6 +177,22 @@ RULES.add(
 
 
 RULES.add("-", rf"(\d ?{_UNIT})-(?=\d)", r"\1 to ")
+
+
+@RULES.reads(
+    r"\d{4} (?:to|and|or) \d",
+    rf"(?<![\w.,])([12])(\d{{3}})(?= (?:to|and|or) (?P<upper>[\d,]{{4,}}+)"
+    rf"(?:(?P<unit> ?(?!in\b|s\b){_UNIT}(?![A-Za-z']))|{COUNTED}))",
+)
+def _lower_end(match: Match) -> str:
+    """Of a range of quantities. A comma keeps it from being read as a year."""
+    rounded = all(number.endswith(("00", "50")) for number in (match[2], match["upper"]))
+    dated = follows(match, r"\b(?i:in|since|the|during|from|between) ")
+    return f"{match[1]},{match[2]}" if match["unit"] or rounded or not dated else match[0]
+
+
+RULES.add(r"to 0\d", r"(?<=\b[12]\d{3} to )0(?=\d\b)", "oh ")
+RULES.add(r"\d\.x", r"(?<=\d)\.(?=x\b)", " point ")
 RULES.add(r"\dp", r"(?<![\w.,])(\d\d?)p\b", r"\1 pence")
 RULES.add('"', r'\b((?:[Aa]n?|[Tt]he) \d\d?(?:\.\d)?)"(?= [a-z])', r"\1-inch")
 
@@ -224,17 +223,28 @@ def _measure(match: Match) -> str:
         return match[0]
     if unit in ("W", "V", "L") and match["gap"] and precedes(match, r"\.? [A-Z\d]"):
         return match[0]  # "12 W. Elm Street"
+    named = r"\b[a-z]+[A-Z]\w* |[a-z,] [A-Z][a-z]+ |\b(?:Room|Seat|Gate|Figure|Table|Apartment) "
+    if re.fullmatch(r"\d\d?[A-Za-z]", match[0].rstrip(".")) and follows(match, named):
+        return match[0]  # "iPhone 4s", "Seat 14L"
     single = re.fullmatch(r"1|\d+/\d+", amount) or match["gap"] == "-" or _describes(match)
     name = power + _counted(UNITS[unit], bool(single))
     dot = (SOFT_DOT if unit.isalpha() else ".") if match["dot"] else ""
     return f"{_amount(amount)} {name}{_per(match)}{dot}"
 
 
+# Any rate that is left: "12/kg", "300 words/min", and the second of "$9/user/month".
+RULES.add(
+    "/ ?[a-zL]",
+    rf"(?:(?<=\d)|(?<=[a-z]{{2}}))(?= ?/){_PER}(?!/\w+[/.]\w)",
+    lambda m: _per(m) if follows(m, r"\d(?: \w+)?|\bper \w+") else m[0],
+)
+
+
 @RULES.reads(r"\d[kKMB]", rf"(?<![\w.,])({_NUMBER})([kKMB])\b")
 def _rounded(match: Match) -> str:
     """10k and "5M users", but not 4K or 401k."""
     named = match[1] in ("4", "8", "401") and match[2] in "kK"
-    if named or not (match[2] == "k" or precedes(match, _COUNTED)):
+    if named or not (match[2] == "k" or precedes(match, COUNTED)):
         return match[0]
     return f"{cardinal(match[1])} {_SCALES[match[2].lower()]}"
 
@@ -247,7 +257,7 @@ def _power(match: Match) -> str:
 
 
 RULES.add("/", r"(?<![\d/])((?:19|20)\d\d)/(?=\d\d)", r"\1 to ")
-RULES.add("/", rf"({_FRACTION})(?:(?:rd|th)s?\b)?", lambda match: _amount(match[1]))
+RULES.add("/", rf"({_FRACTION})(?i:(?:st|nd|rd|th)s?\b)?", lambda match: _amount(match[1]))
 RULES.add(r"\d:\d", r"(?<=\d):(?=\d)", " to ")
 RULES.add(
     r"(?i)\d[snrt][tdh]",
@@ -266,7 +276,10 @@ def _number(match: Match) -> str:
         if (in_code and len(written) > 2) or (len(written) > 9 and not written.endswith("000")):
             spoken = digits(written)
         elif len(written) == 4 and "1000" < written < "2100":
-            dated = follows(match, rf"\b(?i:{_BEFORE_YEAR}) ") or not precedes(match, _COUNTED)
+            counts = precedes(match, rf"(?: (?:more|other|new|extra|square|cubic))?{COUNTED}")
+            counts = counts or follows(match, r"\b(?:weighs?|costs?|(?:total|population) of) |= ?")
+            dated = not counts or follows(match, rf"\b(?i:{_BEFORE_YEAR}) ")
+            dated = dated or follows(match, r"(?<![,\d])[12]\d{3} (?:to|and|or) ")
             spoken = year(written) if dated else spoken
     if prefix == "v":
         return f"version {spoken} {spell(suffix or '')}".strip()

@@ -6,7 +6,7 @@ from collections.abc import Container
 from fastspeech_spe.text.characters import split_words
 from fastspeech_spe.text.draft import Draft
 from fastspeech_spe.text.english.abbreviations import may_abbreviate
-from fastspeech_spe.text.english.normalization import rewrite
+from fastspeech_spe.text.english.normalization import rewrite, symbol_name
 from fastspeech_spe.text.reader import Reader
 from fastspeech_spe.text.rules import word_set
 from fastspeech_spe.tokens import GAP, Word
@@ -26,6 +26,9 @@ class EnglishReader(Reader):
 
     def is_word(self, written: str) -> bool:
         return bool(re.fullmatch("[A-Za-z]+(?:'[A-Za-z]+)*", written))
+
+    def symbol_name(self, char: str) -> str:
+        return symbol_name(char)
 
     def may_go_on(self, word: str, following: str) -> bool:
         return may_abbreviate(word)
