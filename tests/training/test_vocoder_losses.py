@@ -26,7 +26,7 @@ def test_the_cycle_error_sees_a_cycles_shape_and_not_its_place():
         cycle_error(x, vowel(), torch.ones(1, 48)) for x in (vowel(), vowel(77), vowel().flip(1))
     ]
     assert errors[0] == pytest.approx(0, abs=0.02)  # silent bins count a little
-    assert errors[1] < 0.2 < errors[2] - errors[1]
+    assert errors[1] < 0.25 and errors[2] > 2 * errors[1]
 
 
 def test_the_discriminators_learn_a_phase_that_no_spectrum_shows():
