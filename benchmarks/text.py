@@ -22,6 +22,11 @@ from fastspeech_spe.text import FrontEnd, normalize
 from fastspeech_spe.text.english.letter_to_sound import bundled_model
 
 TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "data" / "train_letter_to_sound.py"))
+FIRST_SENTENCES = (
+    "Hello there, my friend.",
+    "Dr. Lee paid $5 on March 4.",
+    "I read that Dr. Sweynheim paid $5 on March 4, 2021.",
+)
 START = """
 import sys, time
 import numpy  # a voice has loaded it already
@@ -38,7 +43,7 @@ def seconds_to_first_piece(text: str, language: str) -> float:
 
 
 def report_speed(texts: list[str], language: str) -> None:
-    for text in ("Hello there, my friend.", "Dr. Lee paid $5 on March 4.", "Ask Sweynheim."):
+    for text in FIRST_SENTENCES:
         seconds = seconds_to_first_piece(text, language)
         print(f"import and first piece of {text!r}: {seconds * 1e3:.0f} ms")
     front_end, start = FrontEnd("phones", language), time.perf_counter()

@@ -16,7 +16,7 @@ from fastspeech_spe.text.characters import (
     short_parts,
     tidied,
 )
-from fastspeech_spe.text.draft import Draft
+from fastspeech_spe.text.draft import Draft, compiled
 from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
@@ -101,13 +101,16 @@ class FrontEnd:
     def _add_words(self, draft: Draft, words: list[Word]) -> list[Span]:
         """Add the words of `draft` to `words`. Returns their spans in its rewritten text."""
         given = self._set_aside(draft)
-        if not given and not re.search(r"[^\W_]", draft.text):
+        if not given and not compiled(r"[^\W_]").search(draft.text):
             draft.sub(r"[^,.?!\n]+", "")  # symbols alone are decoration
         spans, following = [], 0
         for written, marks in self.reader.split(draft, self.lexicon):
             start, end = following, following + len(written)
             after, following = strongest(marks), end + len(marks)
-            if not written:
+            if 0 < end - start <= LONGEST_WORD and written[0] != GIVEN:
+                words.append(self._word(written, after))
+                spans.append((start, end))
+            elif not written:
                 _extend_last(words, after, 0)
             elif written[0] == GIVEN:
                 item, ending = given.pop(), written[1:]
@@ -117,16 +120,13 @@ class FrontEnd:
                     spans.append((start, end))
                 else:
                     _extend_last(words, after, item.pause)
-            elif len(written) > LONGEST_WORD:
+            else:
                 for part in short_parts(written):
                     if bare(part):
                         words.append(self._word(part, GAP))
                         spans.append((start, start + len(part)))
                     start += len(part)
                 _extend_last(words, after, 0)
-            else:
-                words.append(self._word(written, after))
-                spans.append((start, end))
         return spans
 
     def _set_aside(self, draft: Draft) -> list[Given]:
@@ -142,7 +142,7 @@ class FrontEnd:
             given.extend([item] if item else [])
             return GIVEN + SOFT_DOT * phrase.endswith(".") if item else match[0]
 
-        if self._aside != MARKUP or re.search(r"[{\[<]", draft.text):
+        if self._aside != MARKUP or compiled(r"[{\[<]").search(draft.text):
             draft.sub(self._aside, take)
         return given[::-1]
 
@@ -166,8 +166,9 @@ class FrontEnd:
 
 def _placed(word: Word, source: Span) -> Word:
     """`replace(word, source=source)`, which would take as long as all the rest of reading it."""
-    placed = object.__new__(Word)
-    placed.__dict__.update(word.__dict__, source=source)
+    placed, fields = object.__new__(Word), word.__dict__.copy()
+    fields["source"] = source
+    object.__setattr__(placed, "__dict__", fields)
     return placed
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable
-from functools import partial
+from functools import cached_property, partial
 
 from fastspeech_spe.text.characters import LETTER, SOFT_DOT
 from fastspeech_spe.text.draft import Draft, compiled
@@ -14,8 +14,9 @@ Reading = str | Callable[[Match], str]
 class Rules:
     """Rewrites, applied in the order that they were added.
 
-    Each has a `hint`, a quick pattern that a text must hold for the rule to be tried. To keep time
-    linear, a pattern's repeats are bounded, or it can start only where a run starts.
+    Each has a `hint`, a quick pattern that a text must hold for the rule to be tried; it is
+    quickest when it starts with a rare character. To keep time linear, a pattern's repeats are
+    bounded, or it can start only where a run starts.
     """
 
     def __init__(self) -> None:
@@ -28,10 +29,14 @@ class Rules:
         """`add`, as a decorator."""
         return partial(self.add, hint, pattern)
 
+    @cached_property
+    def _ready(self) -> list[tuple[Callable[[str], object], str, Reading]]:
+        return [(compiled(hint).search, pattern, reading) for hint, pattern, reading in self._rules]
+
     def apply(self, draft: Draft, keep: Container[str] = ()) -> None:
         """Rewrite `draft`, except for the words in `keep`."""
-        for hint, pattern, reading in self._rules:
-            if compiled(hint).search(draft.text):
+        for hinted, pattern, reading in self._ready:
+            if hinted(draft.text):
                 draft.sub(pattern, partial(_read, reading, keep))
 
 

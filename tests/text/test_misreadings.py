@@ -78,13 +78,16 @@ def test_words(case):
     assert bare(normalize(written)) == bare(spoken(written)) == words
 
 
+def broad(phones):
+    """Dictionaries differ on the vowels that lack the primary stress, as in "sixpence"."""
+    return re.sub("(?:AH|IH|EH)[02]", "weak", phones.replace("ER0", "AH0 R")).replace("2", "0")
+
+
 def test_reference_misreadings(shared):
     for line in (shared / "misreadings.tsv").read_text("utf-8").splitlines()[1:]:
         _, written, right, _ = line.replace("\\n", "\n").split("\t")
         if re.fullmatch(r"(?:[A-Z]{1,2}\d? ?)+", right):
-            said = [re.sub(r"\d", "", " ".join(word.tokens)) for word in ENGLISH.words(written)]
-            weak = str.maketrans("IE", "AA")  # dictionaries differ on the weak vowels
-            assert re.sub(r"\d", "", right).translate(weak) in [s.translate(weak) for s in said]
+            assert broad(right) in [broad(" ".join(word.tokens)) for word in ENGLISH.words(written)]
         elif not re.search(r"\(|, or ", right):
             assert bare(spoken(written)).removeprefix("it weighs ") == bare(right)
 

@@ -94,13 +94,13 @@ def _cased(written: str, spoken: str) -> str:
 
 
 RULES.add(
-    r"[eEiI]\.[ge]|/",
+    r"[./](?:[geGE]|(?<=/))",
     rf"(?i)(?<![\w./]){any_of(_PHRASES)}(?:(?<=[./])|(?![\w/]))",
     lambda match: _cased(match[0], _PHRASES[match[0].lower()]),
 )
 RULES.add(r"WW[I12]", r"\bWW(?=(?:II?|[12])\b)", "World War ")
 RULES.add(
-    r"[a-z]\.? ?- ?[A-Z]",
+    r"- ?[A-Z]",
     rf"\b({_CALENDAR})\.? ?- ?({_CALENDAR})\b",
     lambda match: f"{_IN_FULL[match[1][:3]]} to {_IN_FULL[match[2][:3]]}",
 )

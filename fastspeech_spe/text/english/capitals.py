@@ -26,12 +26,12 @@ _ONSET = r"S?[BCFGPT][LR]?|S[KLMNW]|[CPSTW]H|[DHJKLMNQRSVWZ]|DR"
 _SYLLABLES = rf"(?:(?:{_ONSET})?[AEIOUY]{{1,2}}[^AEIOUY]?)+[^AEIOUY]?"
 
 
-@RULES.reads(r"[A-Za-z]\.[A-Za-z]", r"(?<![\w.'])([A-Za-z](?:\.[A-Za-z]){1,9})(?![A-Za-z])(\.?)")
+@RULES.reads(r"\.[A-Za-z]", r"(?<![\w.'])([A-Za-z](?:\.[A-Za-z]){1,9})(?![A-Za-z])(\.?)")
 def _dotted(match: Match) -> str:
     return spell(match[1]) + (match[2] and SOFT_DOT)
 
 
-@RULES.reads(r"\b[A-Z]\.", r"(?<![\w'.])([A-Z])\.(?!\.)")
+@RULES.reads(r"\.(?<=\b[A-Z].)", r"(?<![\w'.])([A-Z])\.(?!\.)")
 def _initial(match: Match) -> str:
     if match[1] == "I" and follows(match, r"\b[a-z']+,? ") and not precedes(match, r" [A-Z]\."):
         return match[0]
@@ -46,7 +46,7 @@ RULES.add(
 
 
 @RULES.reads(
-    r"[a-z][A-Z]|[A-Z]{2}[b-df-hj-np-rt-z]\b|[A-Z]{2}[a-z]{2}",
+    r"[A-Z](?:(?<=[a-z].)|[A-Z][a-z])",
     r"(?<![A-Za-z])(?=[A-Za-z]{0,30}?(?:[a-z][A-Z]|[A-Z]{2}(?:[a-z]{2}|[b-df-hj-np-rt-z]\b)))[A-Za-z]++",
 )
 def _camel_case(match: Match) -> str:
@@ -76,7 +76,9 @@ def _read_as_letters(word: str, shouted: bool) -> bool:
     return len(word) < 4 or (len(word) < 7 and not re.fullmatch(_SYLLABLES, word))
 
 
-@RULES.reads(r"[A-Z]{2}", r"(?<![A-Za-z])(?<![A-Za-z]')([A-Z]{2,})(s|'[sS])?(?![A-Za-z]|'[A-Za-z])")
+@RULES.reads(
+    r"[A-Z][A-Z]", r"(?<![A-Za-z])(?<![A-Za-z]')([A-Z]{2,})(s|'[sS])?(?![A-Za-z]|'[A-Za-z])"
+)
 def _acronym(match: Match) -> str:
     shouted = follows(match, r"\b[A-Z']{2,} |\bI ") or precedes(match, r" [A-Z']{2,}\b")
     shouted = shouted and not (follows(match, r"[a-z] ") or precedes(match, r" [a-z]"))

@@ -37,8 +37,8 @@ class Dictionary:
         near = bisect_left(range(0, len(data) - _BLOCK, _BLOCK), key, key=self._headword) * _BLOCK
         lines = data[max(0, near - 2 * _BLOCK) : near + 2 * _BLOCK]
         head, found = b"\n%s " % key, []
-        while head in lines:
-            line = lines.partition(head)[2].partition(b"\n")[0]
+        while (start := lines.find(head)) >= 0:
+            line = lines[start + len(head) :].partition(b"\n")[0]
             found.append(tuple(line.partition(b"#")[0].decode().split()))
             head = b"\n%s(%d) " % (key, len(found) + 1)
         return found

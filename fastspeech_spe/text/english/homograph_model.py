@@ -23,6 +23,7 @@ REACH = 10  # words and marks on each side
 EDGE, UNKNOWN = "", "-"
 FREQUENT = 150  # the vocabulary's first words, which say nothing of a topic
 NEIGHBOUR_SLOTS = 1 << 16
+_HALF = np.array(0.5, np.float32)  # numpy would convert a plain number at each use
 
 
 class Evidence(NamedTuple):
@@ -48,8 +49,9 @@ def slots(reading: Reading, neighbours: list[str]) -> list[int]:
     return [zlib.crc32(f"{reading.name} {n}".encode()) % NEIGHBOUR_SLOTS for n in neighbours]
 
 
-def class_mask(reading: Reading) -> list[bool]:
-    return [name in reading.classes for name in CLASSES]
+@cache
+def class_mask(reading: Reading) -> np.ndarray:
+    return np.array([name in reading.classes for name in CLASSES], np.float32)
 
 
 class HomographModel:
@@ -103,7 +105,7 @@ class HomographModel:
         for step in gates:
             opened = np.tanh(step + state @ recurrent)
             new = opened[..., 3 * width :]
-            opened = opened[..., : 3 * width] * 0.5 + 0.5  # sigmoids: their weights are halved
+            opened = opened[..., : 3 * width] * _HALF + _HALF  # sigmoids: their weights are halved
             cell = opened[..., :width] * new + opened[..., width : 2 * width] * cell
             state = opened[..., 2 * width :] * np.tanh(cell)
         return state[:, 0]

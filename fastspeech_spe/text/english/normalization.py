@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Container
 
 from fastspeech_spe.text.characters import ALTERED, LETTER, Translation, is_mark, tidied, unwrap
-from fastspeech_spe.text.draft import Draft
+from fastspeech_spe.text.draft import Draft, compiled
 from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.english import (
     abbreviations,
@@ -108,7 +108,7 @@ _BEFORE_LATIN.add("[²³¹⁰-⁻]", r"(?<![A-Za-z]{3})(?<![.,²³¹⁰-⁻])(?=
 
 
 @_ADDRESSES.reads(
-    r"\w\.\w|://",
+    r"[.:][\w/]",
     r"(?i)(?<![\w.@+-])(?:(?:https?://|ftp://|www\.)[\w.:@-]*\w"
     rf"|[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}}"
     rf"|(?:[\w-]{{1,63}}\.){{1,5}}(?<=\w\w\.)(?-i:{_ENDINGS}|[a-z][a-z\d_]{{1,30}})\b"
@@ -128,7 +128,7 @@ def _address(match: Match) -> str:
     return " ".join(map(read, re.findall(r"[A-Za-z]+|\d+|.", match[0].rstrip("/"))))
 
 
-_ADDRESSES.add(r"(?<!\S)\.[a-zN]", r"(?<!\S)(?<!\. )\.(?=[a-z]{2}|NET\b)", "dot ")
+_ADDRESSES.add(r"\.[a-zN]", r"(?<!\S)(?<!\. )\.(?=[a-z]{2}|NET\b)", "dot ")
 
 
 @_REMAINING.reads(
@@ -197,7 +197,7 @@ def rewrite(draft: Draft, keep: Container[str] = ()) -> None:
     unwrap(draft)
     for rules in (_ADDRESSES, places.RULES, abbreviations.RULES, roman.RULES, _SIGNS):
         rules.apply(draft, keep)
-    if re.search(r"\d", draft.text):
+    if compiled(r"\d").search(draft.text):
         dates.RULES.apply(draft)
         identifiers.RULES.apply(draft)
         quantities.RULES.apply(draft)

@@ -21,21 +21,18 @@ class English(Phonemizer):
     def pronounce(self, words: list[Word]) -> list[Word]:
         spoken = [word if word.tokens else _alone(word.text, word.after) for word in words]
         homographs, unsure = readings(), set()
-        for index, word in enumerate(words):
-            if word.tokens:
-                continue
-            if word.pause:
+        for index in [i for i, w in enumerate(spoken) if w.text in homographs or words[i].pause]:
+            if not (word := words[index]).tokens:
                 spoken[index] = replace(spoken[index], pause=word.pause)
-            if spoken[index].text in homographs and ALTERED not in word.text:
-                unsure.add(index)
+                if spoken[index].text in homographs and ALTERED not in word.text:
+                    unsure.add(index)
         for tokens, owners in sentences(words) if unsure else ():
             for at, index in enumerate(owners):
                 if index in unsure:
-                    spoken[index] = replace(spoken[index], tokens=_homograph(tokens, at))
-        for index, word in enumerate(spoken):
-            if word.text in ("a", "the") and not words[index].tokens:
-                phones = _article(words, spoken, index)
-                spoken[index] = word if phones == word.tokens else replace(word, tokens=phones)
+                    spoken[index] = _said_as(spoken[index], _homograph(tokens, at))
+        for index in [i for i, word in enumerate(spoken) if word.text in ("a", "the")]:
+            if not words[index].tokens:
+                spoken[index] = _said_as(spoken[index], _article(words, spoken, index))
         return spoken
 
     def given(self, phones: str, word: str) -> Tokens:
@@ -106,6 +103,12 @@ def sentences(words: list[Word]) -> Iterator[tuple[list[str], list[int]]]:
             if tokens[-1] != ",":
                 yield tokens, owners
                 tokens, owners = [], []
+
+
+def _said_as(word: Word, phones: Tokens) -> Word:
+    if phones == word.tokens:
+        return word
+    return Word(word.text, phones, word.after, pause=word.pause)
 
 
 def _homograph(tokens: list[str], at: int) -> Tokens:

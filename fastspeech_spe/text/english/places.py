@@ -31,7 +31,7 @@ def abbreviates_state(word: str) -> bool:
     return word in _IN_NEWSPAPERS
 
 
-@RULES.reads(r"\d{5}", r"(?<=[A-Za-z., ] )(\d{5})(?:-(\d{4}))?(?![\w-]|[.,]\d)")
+@RULES.reads(r"\d\d{4}", r"(?<=[A-Za-z., ] )(\d{5})(?:-(\d{4}))?(?![\w-]|[.,]\d)")
 def _zip_code(match: Match) -> str:
     state = "|".join([*STATES, *STATES.values(), *_IN_NEWSPAPERS])
     if not follows(match, rf"(?:[A-Z][a-z]+,?|[A-Z],) (?:{state})\.?,? "):
@@ -39,7 +39,7 @@ def _zip_code(match: Match) -> str:
     return ", ".join(digits(group) for group in match.groups() if group)
 
 
-@RULES.reads(r", [A-Z][A-Z]\b|[A-Z],? [a-z]{3,5} [a-z]{3}", r"(?<=[A-Za-z,] )[A-Z]{2}(?![\w'&/-])")
+@RULES.reads(r" [A-Z][A-Z]\b", r"(?<=[A-Za-z,] )[A-Z]{2}(?![\w'&/-])")
 def _state(match: Match) -> str:
     code = match[0]
     if code not in STATES or not follows(match, r"\b[A-Z][A-Za-z]+,? "):

@@ -1,7 +1,7 @@
 """An English word's phones: from the dictionary, from a stem that it knows, or guessed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 
 from fastspeech_spe.text.english.dictionary import (
@@ -119,17 +119,14 @@ def joined(head: str, tail: str) -> Phones:
     return look_up(head) + tuple(phone.replace("1", "2") for phone in look_up(tail))
 
 
-def compound(word: str, parts: Callable[[str], Sequence[str]] = PARTS.first) -> Phones:
+def compound(word: str) -> Phones:
     """The phones of two words that are known to keep their sounds when joined; or else empty."""
     best, phones = SURE_PART - 1, tuple[str, ...]()
     for cut in range(3, len(word) - 2):
         head, tail = word[:cut], word[cut:]
-        if (
-            parts(head)
-            and parts(tail)
-            and (sure := min(int(parts(head)[0]), int(parts(tail)[1]))) > best
-        ):
-            best, phones = sure, joined(head, tail)
+        if (first := PARTS.first(head)) and (second := PARTS.first(tail)):
+            sure = min(int(first[0]), int(second[1]))
+            best, phones = (sure, joined(head, tail)) if sure > best else (best, phones)
     return phones
 
 

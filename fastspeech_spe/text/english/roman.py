@@ -75,7 +75,7 @@ def _counts(match: Match, previous: str) -> bool:
 
 
 @RULES.reads(
-    r"[IVXLCDM]\b|i[iv]\b|[vx]i\b|\bix",
+    r"[IVXLCDMivx]\b(?<![^\WA-Zivx].)",
     rf"(?<![\w'.&/-])({_ROMAN}|ii|iii|iv|vii?i?|ix|xii?i?)\b"
     rf"(?![&{LETTER}]|-[^\sA-Z]|-[A-Z](?![a-z])|'[^s]|\.[A-Z])(\.(?= [a-z]|,))?",
 )
