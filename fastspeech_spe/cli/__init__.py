@@ -27,6 +27,14 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for module in (speak, train, study, scores, corpus, phonemize, vocoder, deploy):
         module.register(commands)
+    for command in commands.choices.values():
+        command.add_argument(
+            "--plugin",
+            action="append",
+            default=[],
+            metavar="FILE.py",
+            help="run this file, which adds encodings of your own",
+        )
     return parser
 
 
@@ -37,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     received = [signal.SIGINT.value]
     try:
         with _ending_as_interrupt(received):
+            _load_plugins(args.plugin)
             args.run(args)
     except BrokenPipeError:  # the reader, such as a player, has left
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -48,6 +57,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(str(stop) or "Stopped.")
         return 128 + received[-1]
     return 0
+
+
+def _load_plugins(paths: list[str]) -> None:
+    for path in paths:
+        from fastspeech_spe.plugins import load_plugin
+
+        load_plugin(path)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from fastspeech_spe import encodings as enc
 from fastspeech_spe.config import MEL, HeadConfig
 from fastspeech_spe.encodings.phases import wide_linear
-from fastspeech_spe.errors import UserError
 
 Hidden = tuple[nn.Module, int]  # the layers before the last linear one, and their output's width
 
@@ -65,7 +64,7 @@ def vector_spe(width: int, head: HeadConfig) -> Hidden:
     return features, features.out_features
 
 
-# d is the decoder's width, h the settings under `head`.
+# d is the decoder's width, h the settings under `head`. A plugin adds lines of its own.
 OUTPUT_MLPS: dict[str, Callable[[int, HeadConfig], Hidden]] = {
     "none": lambda d, h: (nn.Identity(), d),
     "pe": lambda d, h: layer(octaves(d, h), nn.ReLU(), d, h),
@@ -83,17 +82,9 @@ OUTPUT_MLPS: dict[str, Callable[[int, HeadConfig], Hidden]] = {
 }
 
 
-def check_encoding(name: str) -> None:
-    if name not in OUTPUT_MLPS:
-        raise UserError(
-            f"Setting 'encoding' must be one of {', '.join(OUTPUT_MLPS)}, not '{name}'."
-        )
-
-
 class OutputMLP(nn.Module):
     def __init__(self, encoding: str, width: int, head: HeadConfig) -> None:
         super().__init__()
-        check_encoding(encoding)
         self.hidden, units = OUTPUT_MLPS[encoding](width, head)
         self.out = nn.Linear(units, MEL.bands)
         beside = head.linear_path and not isinstance(self.hidden, nn.Identity)

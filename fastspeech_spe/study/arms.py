@@ -6,7 +6,7 @@ from typing import Any
 
 from fastspeech_spe.config import SHARED, Config
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, check_encoding
+from fastspeech_spe.plugins import encoding_names, require_encoding
 
 Overrides = Mapping[str, Any]
 NAME = re.compile(r"[a-z0-9]([a-z0-9_.+-]{0,38}[a-z0-9_+-])?", re.IGNORECASE)  # fits a folder
@@ -30,9 +30,9 @@ def arm_configs(arms: Mapping[str, Overrides], config: Config) -> dict[str, Conf
 def _arm(name: str, overrides: Overrides, config: Config) -> Config:
     if not NAME.fullmatch(name):
         raise UserError("A name is up to 40 letters, digits and _ . + -, from a letter or digit.")
-    named = {"encoding": name} if name in OUTPUT_MLPS or not overrides else {}
+    named = {"encoding": name} if name in encoding_names() or not overrides else {}
     arm = config.with_settings({**named, **overrides})
-    check_encoding(arm.encoding)
+    require_encoding(arm.encoding)
     if shared := [key for key in differing(arm, config) if key in config.flat(SHARED)]:
         raise UserError(f"All arms share '{shared[-1]}'. Change it for all of them, with --set.")
     return arm

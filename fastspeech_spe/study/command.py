@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastspeech_spe.config import PRESETS, Config, load_config
+from fastspeech_spe.plugins import PLUGINS
 from fastspeech_spe.study.arms import differing
 from fastspeech_spe.study.results import without_folders
 
@@ -19,6 +20,8 @@ def compare_command(
     preset = min(changes, key=lambda name: len(changes[name]))
     words = ["fastspeech-spe", "compare", "./" * corpus.startswith("-") + corpus]
     words += ["--out", "study", "--config", preset]
+    plugins = [PLUGINS[arm.encoding] for arm in arms.values() if arm.encoding in PLUGINS]
+    words += dict.fromkeys(f"--plugin={one.name}" for one in plugins if not one.installed)
     for change in changes[preset]:
         words += ["--set", change]
     shared = config.with_settings({"vocoder.adapt": 0})  # as every arm has it

@@ -93,6 +93,7 @@ def compare(
             "naturalness": naturalness,
         }
         flags["vocoder"] = vocoder != "bundled" and Path(vocoder).name
+        revision = training_revision(*(arm.encoding for arm in configs.values()))
         results = {
             "version": VERSION,
             "corpus": _describe(corpus, store),
@@ -104,14 +105,14 @@ def compare(
             "vocoder": Path(vocoder).name,
             "judge": "; ".join(judges.names) or None,
             "command": compare_command(Path(corpus).resolve().name, config, configs, flags),
-            "revision": training_revision(),
+            "revision": revision,
             "versions": _versions(runs),
             "differences": differences(summaries, baseline, candidate),
             "arms": summaries,
             "texts": {name: clip.text for name, clip in clips.items()},
             "examples": _examples(firsts, store, clips, vocoder),
         }
-        _keep_older_results(ours)
+        _keep_older_results(ours, revision)
         ours.write_json(out / RESULTS, results)
         write_report(results, ours)
     return results
@@ -160,12 +161,12 @@ def _versions(runs: list[Run]) -> dict[str, str]:
     return {name: " and ".join(dict.fromkeys(one[name] for one in found)) for name in found[0]}
 
 
-def _keep_older_results(ours: OutputFolder) -> None:
+def _keep_older_results(ours: OutputFolder, today: str) -> None:
     """Today's code cannot make them again."""
-    path, revision = ours.path / RESULTS, training_revision()
+    path, revision = ours.path / RESULTS, today
     with suppress(FileNotFoundError, UserError):
         revision = read_record(path).get("revision", UNSTAMPED)
-    if revision != training_revision():
+    if revision != today:
         ours.write_bytes(path.with_suffix(f".{revision}.json"), path.read_bytes())
 
 

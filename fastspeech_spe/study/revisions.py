@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.outputs import OutputFolder
+from fastspeech_spe.plugins import PLUGINS
 from fastspeech_spe.revision import code_digest
 from fastspeech_spe.study.results import VERSION, read_record
 
@@ -12,8 +13,11 @@ STAMP = "revision.json"
 UNSTAMPED = "unstamped"  # release 0.1.0 wrote no revision
 
 
-def training_revision() -> str:
-    return code_digest("config.py", "encodings", "model", "store", "training", "voice")
+def training_revision(*encodings: str) -> str:
+    """Of our code, and of the plugins that `encodings` come from."""
+    ours = code_digest("config.py", "encodings", "model", "store", "training", "voice")
+    theirs = sorted({PLUGINS[name].digest[:8] for name in encodings if name in PLUGINS})
+    return "".join([ours, *theirs])
 
 
 def scoring_revision(judged: bool) -> str:
@@ -30,9 +34,9 @@ def revision_of(run: Path) -> str | None:
     return revision
 
 
-def stamp(run: Path) -> None:
+def stamp(run: Path, revision: str) -> None:
     """Before training, so that a checkpoint is not resumed by other code either."""
-    OutputFolder(run).write_json(run / STAMP, {"version": VERSION, "revision": training_revision()})
+    OutputFolder(run).write_json(run / STAMP, {"version": VERSION, "revision": revision})
 
 
 def kept_as(run: Path, revision: str) -> Path:

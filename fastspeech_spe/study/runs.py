@@ -50,7 +50,7 @@ class Run:
         self.path = self.folder / "scores.json"
         self.revision = revision_of(self.folder)
         # Today's code may have made this run before other code took its place.
-        today = training_revision()
+        today = training_revision(self.config.encoding)
         path = self.path if self.revision == today else kept_as(self.folder, today) / self.path.name
         self.record = (
             read_record(path, "config", "run", "scores", "versions") if path.exists() else {}
@@ -65,7 +65,7 @@ class Run:
             )
 
     def set_aside_if_stale(self) -> bool:
-        today = training_revision()
+        today = training_revision(self.config.encoding)
         if self.revision == today:
             return False
         if self.revision:
@@ -80,7 +80,7 @@ class Run:
     def train(self, store: Store) -> None:
         if self.record:
             return
-        stamp(self.folder)
+        stamp(self.folder, training_revision(self.config.encoding))
         OutputFolder(self.folder).reserve(self.path)
         trained = train(store, self.folder, self.config, keep="last")
         if not math.isfinite(trained.history[-1]["psnr"]):

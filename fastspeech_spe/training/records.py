@@ -39,7 +39,13 @@ class Records:
         self.best_weights: dict[str, Tensor] = {}
         if saved := self.checkpoint.load():
             self.progress, self.best_weights = Progress(**saved["progress"]), saved["best"]
-            task.module.load_state_dict(saved["weights"])
+            try:
+                task.module.load_state_dict(saved["weights"])
+            except RuntimeError as error:
+                raise UserError(
+                    f"The layers of the model, or of its plugin, have changed since {out.parent} "
+                    f"was begun. Choose another folder. {error}"
+                ) from error
             for optimizer, state in zip(task.optimizers, saved["optimizers"], strict=True):
                 optimizer.load_state_dict(state)
         self.board = Board(out.parent, task.name, self.progress.step)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from fastspeech_spe.config import Config
-from fastspeech_spe.model.output_mlp import check_encoding
+from fastspeech_spe.plugins import require_encoding
 from fastspeech_spe.store import Store
 from fastspeech_spe.training.acoustic import AcousticTask
 from fastspeech_spe.training.checkpoint import Checkpoint
@@ -56,7 +56,7 @@ def train(
     """Prepare if need be, then train or resume. `init` is a voice to fine-tune, or "bundled"."""
     path, parent = Path(out) / VOICE_FILE, Parent.read(init) if init else None
     config = run_config(Path(out), config) or (parent.shaped(config) if parent else config)
-    check_encoding(config.encoding)
+    require_encoding(config.encoding)
     with open_run(corpus, path, config, parent) as store:
         if path.exists():  # so a run outlives its parent; the checkpoint has the latest weights
             info, _, vocoder = Networks.read(path)

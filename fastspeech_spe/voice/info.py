@@ -30,6 +30,7 @@ class VoiceInfo:
     speakers: list[str]
     statistics: Statistics
     trained_on: list[str]  # the clips' fingerprints, or in older voices the digests of their ids
+    plugin: str = ""  # where the encoding came from, if it is not built in
 
     @staticmethod
     def of_corpus(store: Store, config: Config) -> "VoiceInfo":
