@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 
 class Edit(IntEnum):
     """The columns."""
@@ -14,3 +16,14 @@ class Edit(IntEnum):
     START = 5  # ...from so many semitones above the speaker's mean...
     END = 6  # ...to so many
     VOICED = 7  # 1: it is voiced throughout, also where the speaker would creak or whisper
+
+
+def transpose(edits: np.ndarray, semitones: np.ndarray | float) -> None:
+    """Move each token's pitch, and the line that it is held to."""
+    for column in (Edit.PITCH, Edit.START, Edit.END):
+        edits[:, column] += semitones
+
+
+def set_frames(edits: np.ndarray, frames: np.ndarray, speed: float) -> None:
+    """Give each token so many frames at `speed`, whatever is predicted."""
+    edits[:, Edit.STRETCH], edits[:, Edit.FRAMES] = -30, frames * speed

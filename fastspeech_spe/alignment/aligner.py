@@ -12,7 +12,7 @@ import numpy as np
 from unidecode import unidecode
 
 from fastspeech_spe import phones
-from fastspeech_spe.alignment.chain import SILENCE, Chain, durations_from_starts
+from fastspeech_spe.alignment.chain import SILENCE, STATES, Chain, durations_from_starts
 from fastspeech_spe.alignment.hmm import occupancy
 from fastspeech_spe.audio import log_mel
 from fastspeech_spe.progress import progress_bar
@@ -23,6 +23,7 @@ SIZE = 3 * CEPSTRA
 FRAME_WEIGHT = 0.12
 ROUNDS, WHITEN_AT, CONTEXT_AT = 11, 3, 8
 MEAN_PRIOR, VARIANCE_PRIOR = 20, 50  # in frames
+ADAPTATIONS, MAP_PRIOR = 3, 200  # rounds and frames, in `align_to_example`
 # Where training starts. For each class of sound: its loudness and its lean to low frequencies, in
 # standard deviations, and the letters that a romanised character of that class begins with.
 CLASSES = {
@@ -170,10 +171,46 @@ class Aligner:
         plain = np.array([self._plain_states.get(state[:2], -1) for state in chain.states])
         known = np.array([self._states.get(state, -1) for state in chain.states])
         weights = np.where(known[:, None] < 0, self._plain_weights[plain], self._weights[known])
-        # Each frame's median state: its edges err less than those of the single best path.
-        path = (_posterior(terms, weights, chain).cumsum(axis=1) >= 0.5).argmax(axis=1)
-        starts = np.searchsorted(np.sort(chain.owners[path]), np.arange(len(tokens)))
+        path, durations = _decided(_posterior(terms, weights, chain), chain)
         # Without context, since a rare context learns whatever a wrong transcript puts under it.
-        scores = terms @ self._plain_weights.T
-        misfit = (scores.max(axis=1) - scores[np.arange(len(path)), plain[path]]).mean()
-        return Alignment(durations_from_starts(starts, chain.spoken, len(x)), float(misfit))
+        return Alignment(durations, _misfit(terms @ self._plain_weights.T, plain[path]))
+
+
+def _misfit(scores: np.ndarray, path: np.ndarray) -> float:
+    return float((scores.max(axis=1) - scores[np.arange(len(path)), path]).mean())
+
+
+def _decided(posterior: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's median state, whose edges err less than the best path's; each token's frames."""
+    path = (posterior.cumsum(axis=1) >= 0.5).argmax(axis=1)
+    starts = np.searchsorted(np.sort(chain.owners[path]), np.arange(len(chain.spoken)))
+    return path, durations_from_starts(starts, chain.spoken, len(path))
+
+
+def align_to_example(
+    audio: np.ndarray, tokens: Sequence[str], example: np.ndarray, durations: np.ndarray
+) -> Alignment:
+    """For one recording, which is too little to train on.
+
+    The states start as in `example`: another voice that says the same tokens, in known `durations`.
+    """
+    chain, ours, theirs = Chain(tokens), features(audio), features(example)
+    ours, theirs = (x / (x.std(axis=0) + 1e-3) for x in (ours, theirs))
+    places = np.outer(durations, (np.arange(STATES) + 0.5) / STATES)
+    places[~chain.spoken] = -1  # a pause opens with the end of the last sound
+    places += (durations.cumsum() - durations)[:, None]
+    seeds = theirs[places.ravel().astype(int).clip(0, len(theirs) - 1)]
+    silent = np.array([state == SILENCE for state in chain.states])
+    seeds[silent] = ours[np.argsort(ours[:, 0])[: 2 + len(ours) // 25]].mean(axis=0)
+    terms = np.hstack([np.ones((len(ours), 1), np.float32), ours, ours * ours])
+    means, variances, prior = seeds, np.full_like(seeds, 0.7), MAP_PRIOR * np.eye(SIZE)
+    for _ in range(ADAPTATIONS):
+        posterior = _posterior(terms, _weights(means, variances), chain)
+        # One linear map from the example's voice to this one, drawn towards the identity.
+        matched = posterior @ seeds
+        means = seeds @ np.linalg.solve(matched.T @ matched + prior, matched.T @ ours + prior)
+        means[silent] = seeds[silent]
+        variances[:] = (ours - posterior @ means).var(axis=0) + 0.05
+    weights = _weights(means, variances)
+    path, found = _decided(_posterior(terms, weights, chain), chain)
+    return Alignment(found, _misfit(terms @ weights.T, path))

@@ -46,7 +46,8 @@ def register(commands: options.Commands) -> None:
     add("--speed", type=float, default=1.0, help="1.2 is faster")
     add("--pitch", type=float, default=0.0, metavar="SEMITONES")
     add("--energy", type=float, default=0.0, metavar="DB")
-    add("--seed", type=int, default=0, help="of the vocoder's noise")
+    add("--variation", type=float, default=0.0, help="0 to 2; at 1, each --seed is another take")
+    add("--seed", type=int, default=0, help="of the variation, and of the vocoder's noise")
     add("--lexicon", type=Path, metavar="FILE", help="pronunciations that win over the dictionary")
     add("--timings", type=Path, metavar="FILE", help="write word times: .json, .srt or .vtt")
     add("--mel", type=Path, metavar="FILE.npy", help="write the log-mel too")
@@ -55,6 +56,7 @@ def register(commands: options.Commands) -> None:
 
 def _synthesize(args: argparse.Namespace) -> None:
     from fastspeech_spe import Voice
+    from fastspeech_spe.voice.controls import LIMITS
     from fastspeech_spe.voice.voice import voice_path
 
     if args.text is None and args.file is None and sys.stdin.isatty():
@@ -69,7 +71,7 @@ def _synthesize(args: argparse.Namespace) -> None:
         check_outputs([out, args.timings, args.mel], [*inputs, piped])
     options.keep_few_kernels()
     voice = Voice.load(args.voice, vocoder=args.vocoder, lexicon=args.lexicon, device=args.device)
-    controls = {name: vars(args)[name] for name in ("speed", "pitch", "energy", "speaker", "seed")}
+    controls = {name: vars(args)[name] for name in (*LIMITS, "speaker", "seed")}
     speak: Callable[..., Iterable[Speech]] = partial(voice.stream, **controls)
     if by_line:
         folder = OutputFolder(args.out, inputs)

@@ -23,7 +23,7 @@ from fastspeech_spe.server.formats import FORMATS, Encoder
 from fastspeech_spe.server.protocol import Refusal, SpeechRequest
 from fastspeech_spe.server.queueing import Queue, QueuedResponse, default_workers
 from fastspeech_spe.voice import Speech
-from fastspeech_spe.voice.controls import LIMITS
+from fastspeech_spe.voice.controls import DEFAULTS, LIMITS
 
 PAGE = Path(__file__).parent / "page"
 PAGE_POLICY = (
@@ -80,7 +80,7 @@ def create_app(
             "voices": [entry.describe() for entry in catalog.entries],
             "comparisons": catalog.comparisons,
             "limits": {**LIMITS, "characters": protocol.MAX_CHARACTERS},
-            "defaults": protocol.DEFAULTS,
+            "defaults": DEFAULTS,
         }
 
     @app.get("/v1/models")

@@ -14,14 +14,13 @@ from pydantic import Field, ValidationError, create_model, field_validator, mode
 from fastspeech_spe.config import MEL
 from fastspeech_spe.server.formats import FORMATS
 from fastspeech_spe.voice import Speech
-from fastspeech_spe.voice.controls import LIMITS, Controls
+from fastspeech_spe.voice.controls import DEFAULTS, LIMITS
 
 MAX_CHARACTERS = 4096  # OpenAI's limit
 MAX_BYTES = 128 * 1024  # room for that much `input` and `instructions`, all in \u escapes
 # A finished file is held in memory, and pauses or digits can make hours of a short text.
 MAX_FILE_MINUTES = 30
 UPLOAD_SECONDS = 30  # for a request's headers, and again for its body
-DEFAULTS = {name: getattr(Controls(), name) for name in LIMITS}
 MEL_RANGE = (np.log(MEL.floor), 2.0)  # the log-mel values that bytes 0 and 255 stand for
 KINDS = {429: "rate_limit_error", 503: "server_error"}
 HEADERS = {

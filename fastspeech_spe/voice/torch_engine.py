@@ -50,7 +50,7 @@ class TorchEngine(nn.Module):
         mel, contour, steering = output.mel, output.frames.contour, output.frames.steering
         if self.other_vocoder is None:
             return self.source_filter(mel, seed, pitch, contour, True, steering)
-        if pitch:
+        if pitch or (steering and steering.hold.any()):
             shifted = self.source_filter(mel, seed, pitch, contour, False, steering)
             mel = self._tensor(log_mel(shifted.cpu().numpy()).T)
         return self.other_vocoder(mel, seed)

@@ -1,32 +1,27 @@
 """Text → speech, on a torch or an ONNX engine."""
 
-import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from fastspeech_spe.audio import log_mel
-from fastspeech_spe.config import HEADROOM, MEL, Config
+from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.store import Clip, Store
-from fastspeech_spe.tokens import GAP, Word, token_sequence, word_spans
-from fastspeech_spe.voice.controls import Controls
+from fastspeech_spe.voice.controls import Controls, check_limits
 from fastspeech_spe.voice.info import VOICE_FILE
-from fastspeech_spe.voice.speech import Speech, WordTime
+from fastspeech_spe.voice.speech import Speech
+from fastspeech_spe.voice.syllables import Piece
+from fastspeech_spe.voice.takes import Take, perform, plan
 
 if TYPE_CHECKING:
     from fastspeech_spe.text import FrontEnd
     from fastspeech_spe.voice.onnx_engine import OnnxEngine
+    from fastspeech_spe.voice.prosody import Prosody
     from fastspeech_spe.voice.torch_engine import TorchEngine
-
-# Seconds of silence after a piece of text, by its last token. Clips are trimmed before
-# training, so the model cannot know them.
-BREAKS = {GAP: 0.0, ",": 0.15, ".": 0.3, "?": 0.3, "!": 0.3}
 
 
 def voice_path(source: str | Path | None) -> Path:
@@ -94,14 +89,16 @@ class Voice:
         speed: float = 1.0,
         pitch: float = 0.0,
         energy: float = 0.0,
+        variation: float = 0.0,
         speaker: str | None = None,
         seed: int = 0,
     ) -> Speech:
-        """Speak the whole text. `pitch` is in semitones, `energy` in dB."""
-        pieces = self.stream(
-            text, speed=speed, pitch=pitch, energy=energy, speaker=speaker, seed=seed
-        )
-        return Speech.join(list(pieces))
+        """Speak the whole text. `pitch` is in semitones, `energy` in dB.
+
+        With a `variation` of 1, each `seed` gives another take.
+        """
+        takes = self._plan(text, speed, pitch, energy, variation, speaker, seed)
+        return Speech.join(list(perform(self.engine, takes)))
 
     def stream(
         self,
@@ -110,19 +107,62 @@ class Voice:
         speed: float = 1.0,
         pitch: float = 0.0,
         energy: float = 0.0,
+        variation: float = 0.0,
         speaker: str | None = None,
         seed: int = 0,
     ) -> Iterator[Speech]:
         """As `synthesize`, a sentence or clause at a time. `text` may be an open file."""
+        takes = self._plan(text, speed, pitch, energy, variation, speaker, seed)
+        return perform(self.engine, takes)
+
+    def prosody(
+        self,
+        text: str | Iterable[str],
+        *,
+        like: str | Path | None = None,
+        speed: float = 1.0,
+        pitch: float = 0.0,
+        energy: float = 0.0,
+        variation: float = 0.0,
+        speaker: str | None = None,
+        seed: int = 0,
+    ) -> "Prosody":
+        """The text's phones as `synthesize` would speak them, or `like` a recording of it."""
+        from fastspeech_spe.voice.prosody import Prosody
+
+        self._need_edits()
+        takes: Iterable[Take] = self._plan(text, speed, pitch, energy, variation, speaker, seed)
+        if like is not None:
+            from fastspeech_spe.voice.transfer import like_recording
+
+            takes = like_recording(self.engine, list(takes), Path(like), speed)
+        return Prosody(self.engine, takes)
+
+    def _plan(
+        self,
+        text: str | Iterable[str],
+        speed: float,
+        pitch: float,
+        energy: float,
+        variation: float,
+        speaker: str | None,
+        seed: int,
+    ) -> Iterator[Take]:
         index = self.info.speaker_index(speaker)
-        return self._stream(
-            text, Controls(index, float(speed), float(pitch), float(energy), int(seed))
-        )
+        controls = Controls(index, float(speed), float(pitch), float(energy), int(seed))
+        check_limits(variation=variation)
+        if variation:
+            self._need_edits()
+        return plan(self.engine, self.front_end.pieces(text), controls, variation)
+
+    def _need_edits(self) -> None:
+        if not self.engine.takes_edits:
+            raise UserError("This ONNX file cannot change its prosody. Export the voice again.")
 
     def check(self, text: str) -> None:
         """Raise the error, if any, that speaking `text` would."""
         for words in self.front_end.pieces(text):
-            self._ids(words)
+            Piece(words, self.info)
 
     def read_lines(self, path: Path) -> list[str]:
         """A file's non-empty lines. All are checked now, so that a bad one leaves no half set."""
@@ -136,29 +176,6 @@ class Voice:
             except UserError as error:
                 raise UserError(f"{path}, line {number}: {error}") from None
         return list(lines.values())
-
-    def _stream(self, text: str | Iterable[str], controls: Controls) -> Iterator[Speech]:
-        frame = 0
-        for words in _cut_at_pauses(self.front_end.pieces(text)):
-            rest = words[-1].pause or BREAKS[words[-1].after] / controls.speed
-            speech = Speech.join([self._speak(words, controls, frame), _silence(rest)])
-            frame += speech.mel.shape[1]
-            yield speech
-
-    def _ids(self, words: list[Word]) -> tuple[list[int], list[tuple[int, int]]]:
-        """The tokens' ids, with stand-ins for the unheard ones, and each word's span in them."""
-        stand_ins = self.info.stand_ins
-        words = [replace(w, tokens=sum(map(stand_ins, w.tokens), ())) for w in words]
-        return [self.info.ids[stand_ins(t)[0]] for t in token_sequence(words)], word_spans(words)
-
-    def _speak(self, words: list[Word], controls: Controls, first_frame: int) -> Speech:
-        ids, spans = self._ids(words)
-        audio, mel, durations, *_ = self.engine.speak(ids, controls)
-        if controls.pitch:
-            mel = log_mel(audio / HEADROOM)
-        times = ((first_frame + np.append(0, durations.cumsum())) * MEL.frame_seconds).tolist()
-        timed = zip(words, spans, strict=True)
-        return Speech(audio, mel, [WordTime(w.text, times[a], times[b]) for w, (a, b) in timed])
 
     def vocode(self, mel: np.ndarray) -> np.ndarray:
         """A (bands, frames) log-mel as audio, through this voice's vocoder."""
@@ -182,18 +199,3 @@ class Voice:
         if not hasattr(self.engine, "model"):
             raise UserError("An ONNX voice can only speak. Use the run or voice it was made from.")
         return self.engine  # type: ignore[return-value]
-
-
-def _cut_at_pauses(pieces: Iterable[list[Word]]) -> Iterator[list[Word]]:
-    for words in pieces:
-        start = 0
-        for end, word in enumerate(words, 1):
-            if word.pause or end == len(words):
-                yield words[start:end]
-                start = end
-
-
-def _silence(seconds: float) -> Speech:
-    frames = round(seconds / MEL.frame_seconds)
-    mel = np.full((MEL.bands, frames), math.log(MEL.floor), np.float32)
-    return Speech(np.zeros(frames * MEL.hop, np.float32), mel, [])

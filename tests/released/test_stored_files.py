@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastspeech_spe import Voice
+from fastspeech_spe import UserError, Voice
 from fastspeech_spe.cli import main
 from fastspeech_spe.vocoders import load_vocoder
 
@@ -90,3 +90,12 @@ def test_a_comparison_is_drawn_again(capsys):
     run("report comparison")
     assert f"{results['arms']['spe']['psnr']:.3f}" in capsys.readouterr().out
     assert Path("comparison/report.html").read_text().count("<audio") >= 3
+
+
+def test_an_onnx_voice_speaks_any_text_and_says_what_it_cannot_do():
+    voice = Voice.load("voice.onnx")
+    assert_sounds_as(voice.synthesize(TEXT.replace("old", "*old*"), **CONTROLS).audio, "onnx")
+    assert len(voice.synthesize("Was he there? Why?", speed=3).audio)
+    for ask in (lambda: voice.stream(TEXT, variation=1), lambda: voice.prosody(TEXT)):
+        with pytest.raises(UserError, match="Export the voice again"):
+            ask()

@@ -119,12 +119,12 @@ def test_events_carry_the_same_audio_and_the_details(client):
 
 
 def test_controls_reach_the_voice(client, voice):
-    extra = {"pitch": -3, "energy": 2.5, "seed": 7, "language": "en"}
+    extra = {"pitch": -3, "energy": 2.5, "variation": 0.5, "seed": 7, "language": "en"}
     say(client, speed=1.5, instructions="Be cheerful.", extra_body=extra)
     say(client, extra_body={"speed": None, "response_format": None})
     plain = protocol.DEFAULTS | {"speaker": None}
     assert voice.calls == [
-        plain | {"speed": 1.5, "pitch": -3, "energy": 2.5, "seed": 7},
+        plain | {"speed": 1.5, "pitch": -3, "energy": 2.5, "variation": 0.5, "seed": 7},
         plain | {"speed": 1, "pitch": 0, "energy": 0, "seed": 0},
     ]
 

@@ -51,6 +51,7 @@ async function record({ text, voices, settings }, signal) {
   if (gone) throw new Error(`The server no longer has the voice ${gone}. The menu now lists those that it has.`);
   const parts = inParts(text.toWellFormed(), mostCharacters), total = parts.length * voices.length;
   const fields = Object.fromEntries(settings.map(({ name, value }) => [name, value]));
+  if (fields.variation) fields.seed = crypto.getRandomValues(new Uint32Array(1))[0]; // another take each time
   const made = voices.map((voice) => new Take(voice, text, settings));
   let count = 0;
   for (const [index, voice] of voices.entries()) {
