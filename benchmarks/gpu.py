@@ -137,7 +137,9 @@ class Checks:
         tokens = engine.info.clip_input(self.store, clip)[0]
         audio, mel = engine.speak(tokens, Controls())[:2]
         require(len(audio) == mel.shape[1] * MEL.hop and audio.std() > 1e-4, "no audio")
-        mels = [engine.to(d).imitate(self.store, clip, "prosody") for d in ("cpu", self.device)]
+        mels = [
+            engine.to(d).teacher_forced(self.store, clip, "prosody") for d in ("cpu", self.device)
+        ]
         gap = float(abs(mels[0] - mels[1]).mean())
         require(
             gap < 0.02 and np.isfinite(engine.speak(tokens, Controls())[0]).all(), f"off by {gap}"

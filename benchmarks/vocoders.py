@@ -36,7 +36,7 @@ def rated(audios):
 print(f"{f'{len(clips)} recordings':40} {rated(store.audio(clip.frames) for clip in clips)}")
 for name in args.vocoders:
     voice = Voice.load(run, vocoder=name)
-    mels = [voice.imitate(store, c, "nothing") if run else store.clip_mel(c) for c in clips]
+    mels = [voice.free_running(store, c) if run else store.clip_mel(c) for c in clips]
     voice.vocode(mels[0])
     began = time.perf_counter()
     audios = [voice.vocode(mel) for mel in mels]

@@ -84,14 +84,14 @@ def evaluate(
     errors, speeds = [], []
     with progress_bar("scoring", len(clips)) as show:
         for clip in clips:
-            true, mel = store.clip_mel(clip), voice.imitate(store, clip, "durations")
+            true, mel = store.clip_mel(clip), voice.teacher_forced(store, clip, "durations")
             began = time.perf_counter()
-            free = voice.imitate(store, clip, "nothing")
+            free = voice.free_running(store, clip)
             speeds.append(free.shape[1] * MEL.frame_seconds / (time.perf_counter() - began))
             row: dict[str, Any] = {"id": clip.id, **score_pair(true, mel, train)}
             others = {
                 "free": time_warp(true, free),
-                "prosody": voice.imitate(store, clip, "prosody"),
+                "prosody": voice.teacher_forced(store, clip, "prosody"),
             }
             for mode, other in others.items():
                 row |= {f"psnr_{mode}": psnr(true, other), f"ssim_{mode}": ssim(true, other)}

@@ -19,12 +19,14 @@ from fastspeech_spe.scoring import score
 def planted_voice(seen):
     """It misses the truth by an amount that shows what it was given."""
 
-    def imitate(store, clip, given):
-        mel = store.clip_mel(clip) + {"durations": 0.1, "prosody": 0.001, "nothing": 0.01}[given]
-        return np.repeat(mel, 2, axis=1) if given == "nothing" else mel
+    def teacher_forced(store, clip, given):
+        return store.clip_mel(clip) + {"durations": 0.1, "prosody": 0.001}[given]
+
+    def free_running(store, clip):
+        return np.repeat(store.clip_mel(clip) + 0.01, 2, axis=1)
 
     info = SimpleNamespace(training_clips=lambda _: set(seen))
-    return SimpleNamespace(imitate=imitate, info=info)
+    return SimpleNamespace(teacher_forced=teacher_forced, free_running=free_running, info=info)
 
 
 def ids(store, split):

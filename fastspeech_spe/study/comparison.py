@@ -181,6 +181,6 @@ def _examples(
     for run in runs:
         voice = run.voice(vocoder)
         for clip, example in zip(clips, examples, strict=True):
-            mel = voice.imitate(store, clip, "durations")
+            mel = voice.teacher_forced(store, clip, "durations")
             example["arms"][run.arm] = pack_take(mel, voice.vocode(mel))
     return examples

@@ -71,11 +71,14 @@ class TorchEngine(nn.Module):
         return np.concatenate(list(vocode(vocoder, mel, self.model.mel_mean.device)))
 
     @torch.inference_mode()
-    def imitate(self, store: Store, clip: Clip, given: str) -> np.ndarray:
+    def free_running(self, store: Store, clip: Clip) -> np.ndarray:
+        ids, speaker = map(self._tensor, self.info.clip_input(store, clip))
+        return self.model.infer(ids, speaker).mel.T.cpu().numpy()
+
+    @torch.inference_mode()
+    def teacher_forced(self, store: Store, clip: Clip, given: str) -> np.ndarray:
         ids, speaker = self.info.clip_input(store, clip)
         tokens = Tokens.single(self._tensor(ids), self._tensor(speaker))
-        if given == "nothing":
-            return self.model.infer(tokens.ids, tokens.speakers[0]).mel.T.cpu().numpy()
         true, contour = self.model.variance.targets(store, clip, speaker, tokens.ids.device)
         rows = Rows.single(clip.n_frames, tokens.ids.device)
         output = self.model(tokens, true, rows, contour if given == "prosody" else None)

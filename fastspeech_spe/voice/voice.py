@@ -181,18 +181,19 @@ class Voice:
         """A (bands, frames) log-mel as audio, through this voice's vocoder."""
         return self.torch_engine.vocode(mel)
 
-    def imitate(
-        self,
-        store: Store,
-        clip: Clip,
-        given: Literal["nothing", "durations", "prosody"] = "durations",
+    def teacher_forced(
+        self, store: Store, clip: Clip, given: Literal["durations", "prosody"] = "durations"
     ) -> np.ndarray:
-        """The (bands, frames) log-mel for a recording's tokens.
+        """The (bands, frames) log-mel for a recording's tokens, on its own frames.
 
         `given` is what the model is told of the recording; "prosody" is its durations, pitch and
         energy. The rest is predicted.
         """
-        return self.torch_engine.imitate(store, clip, given)
+        return self.torch_engine.teacher_forced(store, clip, given)
+
+    def free_running(self, store: Store, clip: Clip) -> np.ndarray:
+        """The (bands, frames) log-mel for a recording's tokens alone."""
+        return self.torch_engine.free_running(store, clip)
 
     @property
     def torch_engine(self) -> "TorchEngine":

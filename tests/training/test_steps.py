@@ -47,7 +47,7 @@ def test_the_packed_loss_is_the_mean_over_single_utterances(tiny_store, new_task
     task.save(tmp_path / "voice.safetensors")
     engine, (batch, frames) = TorchEngine(tmp_path / "voice.safetensors"), task.batch(0)
     errors = [
-        engine.imitate(tiny_store, clip, "prosody") - tiny_store.clip_mel(clip)
+        engine.teacher_forced(tiny_store, clip, "prosody") - tiny_store.clip_mel(clip)
         for clip in next(task.batcher.plan())
     ]
     errors = np.concatenate(errors, axis=1)

@@ -160,14 +160,13 @@ def test_statistics_come_from_the_training_split(tiny_store, tiny_config):
     np.testing.assert_allclose(ours[durations > 0], expected, atol=1e-3)
 
 
-def test_imitate_tells_the_model_only_what_it_says(tiny_run, tiny_store):
+def test_teacher_forcing_tells_the_model_only_what_it_says(tiny_run, tiny_store):
     voice, clip = Voice.load(tiny_run), tiny_store.split("test")[0]
-    timed, told, free = (
-        voice.imitate(tiny_store, clip, g) for g in ("durations", "prosody", "nothing")
-    )
+    timed, told = (voice.teacher_forced(tiny_store, clip, g) for g in ("durations", "prosody"))
+    free = voice.free_running(tiny_store, clip)
     assert timed.shape == told.shape == (MEL.bands, clip.n_frames) != free.shape
     other = type(tiny_store)(tiny_store.folder)
     other.pitch, other.energy, other.mel = other.pitch * 2, other.energy - 9, other.mel * 0
-    assert np.array_equal(voice.imitate(other, clip, "durations"), timed)
-    assert not np.array_equal(voice.imitate(other, clip, "prosody"), told)
+    assert np.array_equal(voice.teacher_forced(other, clip, "durations"), timed)
+    assert not np.array_equal(voice.teacher_forced(other, clip, "prosody"), told)
     assert voice.info.training_clips(tiny_store) == {c.id for c in tiny_store.split("train")}
