@@ -12,6 +12,15 @@ def register(commands: options.Commands) -> None:
     parser.set_defaults(run=_export)
     parser.add_argument("voice", nargs="?", metavar="RUN", help="the default is the bundled voice")
     parser.add_argument("--out", type=Path, required=True, metavar="X.onnx")
+    parser.add_argument(
+        "--format",
+        choices=["onnx", "piper"],
+        default="onnx",
+        help="piper: for Piper and sherpa-onnx, with X.onnx.json and what else they read",
+    )
+    parser.add_argument(
+        "--language", metavar="CODE", help="for Piper to read in, if the phones came from a lexicon"
+    )
 
     parser = commands.add_parser("serve", help="serve voices: OpenAI's speech API, and a page")
     parser.set_defaults(run=_serve)
@@ -65,8 +74,9 @@ def _alias(text: str) -> tuple[str, str]:
 def _export(args: argparse.Namespace) -> None:
     from fastspeech_spe.export import export
 
-    difference = export(args.voice, args.out)
-    print(f"Wrote {args.out}. Its mel differs from torch's by at most {difference:.1e}.")
+    difference = export(args.voice, args.out, args.format, args.language)
+    beside = f" and {args.out}.json" if args.format == "piper" else ""
+    print(f"Wrote {args.out}{beside}. Its mel differs from torch's by at most {difference:.1e}.")
 
 
 def _serve(args: argparse.Namespace) -> None:

@@ -1,11 +1,13 @@
 """Tokens → samples in ONNX Runtime, without torch."""
 
 import mmap
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -44,22 +46,38 @@ def _seal_is_broken(path: Path) -> bool:
         return data[-8:] != b"%08x" % zlib.crc32(memoryview(data)[:size])
 
 
-class OnnxEngine:
-    def __init__(self, path: Path) -> None:
-        with needs_extra("onnx"):
-            import onnxruntime
+def open_session(source: Path | bytes, optimize: bool = True, threads: int = 0) -> Any:
+    """Unless told, it takes the threads that torch would: OMP_NUM_THREADS, or one for each core."""
+    with needs_extra("onnx"):
+        import onnxruntime
 
-        self.path, options = path, onnxruntime.SessionOptions()
-        options.enable_mem_pattern = False  # it would keep a plan for each length of text
-        options.log_severity_level = 4
+    options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
+    options.enable_mem_pattern = False  # it would keep a plan for each length of text
+    options.log_severity_level = 4
+    # The higher levels only take longer to load.
+    options.graph_optimization_level = (
+        levels.ORT_ENABLE_BASIC if optimize else levels.ORT_DISABLE_ALL
+    )
+    usual = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = threads or (int(usual) if usual.isdecimal() else 0)
+    # As bytes only where it must be: the session would keep them.
+    if isinstance(source, Path) and not str(source).isprintable():
+        source = source.read_bytes()
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(source, options, providers, enable_fallback=False)
+
+
+class OnnxEngine:
+    def __init__(self, path: Path, unsaved: bytes | None = None) -> None:
+        """Of the file at `path`, or of the bytes that are yet to be written there."""
+        self.path = path
+        self.constants: dict[str, np.ndarray] = {}  # further inputs, the same at every call
         with self._or_damaged():
-            if _seal_is_broken(path):
+            if not unsaved and _seal_is_broken(path):
                 raise ValueError("its checksum is wrong")
-            # As bytes only where it must be: the session would keep them.
-            source = path if str(path).isprintable() else path.read_bytes()
-            self.session = onnxruntime.InferenceSession(
-                source, options, ["CPUExecutionProvider"], enable_fallback=False
-            )
+            self.session = open_session(unsaved or path)
+            if self.session.get_outputs()[0].name == "output":
+                raise UserError(f"{path} is in Piper's format, which only Piper's programs speak.")
             header = self.session.get_modelmeta().custom_metadata_map[KEY]
             self.info = VoiceInfo.from_header(path, decode_header(path, header))
             self.takes_edits = len(self.session.get_outputs()) == len(OUTPUTS)  # not in version 1
@@ -76,7 +94,7 @@ class OnnxEngine:
             values["edits"] = edits
         inputs = {name: np.array(value, INPUTS[name]) for name, value in values.items()}
         with self._or_damaged():  # a file with no checksum shows its damage only now
-            audio, mel, durations, *prosody = self.session.run(None, inputs)
+            audio, mel, durations, *prosody = self.session.run(None, inputs | self.constants)
             if not (SILENT < abs(audio).max() <= 1 and abs(mel).max() < SOUND_MEL):  # or NaN
                 raise ValueError("it gives no speech")
             if len(durations) != len(tokens) or len(audio) != durations.sum() * MEL.hop:

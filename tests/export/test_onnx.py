@@ -14,6 +14,7 @@ from fastspeech_spe import UserError, Voice
 from fastspeech_spe import export as exporting
 from fastspeech_spe.audio import log_mel
 from fastspeech_spe.config import HeadConfig
+from fastspeech_spe.edits import Edit
 from fastspeech_spe.metrics import psnr
 from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, OutputMLP
 
@@ -23,16 +24,16 @@ from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, OutputMLP
     [("a", {}), ("We walked home along the river, " * 9, {"speed": 1.3, "energy": -5, "seed": 3})],
 )
 def test_onnx_speaks_as_torch_does(exported, text, controls):
-    ours, theirs = (Voice.load(source).synthesize(text, **controls) for source in (None, exported))
+    voices = Voice.load(engine="torch"), Voice.load(exported)
+    ours, theirs = (voice.synthesize(text, **controls) for voice in voices)
     np.testing.assert_allclose(theirs.mel, ours.mel, atol=1e-3)
     assert theirs.words == ours.words
     assert psnr(log_mel(ours.audio), log_mel(theirs.audio)) > 45
 
 
 def test_pitch_is_an_input(exported):
-    ours, theirs = (
-        Voice.load(v).synthesize("Good morning.", pitch=4).mel for v in (None, exported)
-    )
+    voices = Voice.load(engine="torch"), Voice.load(exported)
+    ours, theirs = (voice.synthesize("Good morning.", pitch=4).mel for voice in voices)
     assert psnr(ours, theirs) > 45 > 30 > psnr(ours, Voice.load().synthesize("Good morning.").mel)
 
 
@@ -50,6 +51,25 @@ def test_onnx_speaks_without_torch_or_librosa(exported, tmp_path):
         [sys.executable, "-c", code + f"from fastspeech_spe.cli import main; main({args})"]
     )
     assert soundfile.info(tmp_path / "a.wav").duration > 1
+
+
+def test_a_program_may_feed_only_the_released_inputs(exported):
+    session = onnxruntime.InferenceSession(exported)
+    controls = {"speed": 1, "pitch": 0, "energy": 0}
+    feed = {name: np.array(value, np.float32) for name, value in controls.items()}
+    feed |= {"tokens": np.array([0, 20, 30, 3]), "speaker": np.array(0), "seed": np.array(0)}
+    assert {each.name for each in session.get_inputs()} == feed.keys()
+    audio, mel, durations = session.run(["audio", "mel", "durations"], feed)
+    assert mel.shape == (80, durations.sum()) and len(audio) == 256 * durations.sum()
+
+    edits = np.zeros((2, len(Edit)), np.float32)  # fewer rows than tokens
+    edits[1, Edit.FRAMES], edits[1, Edit.PITCH] = 10, 12
+    (before,), (after, longer) = (
+        session.run(["prosody"], feed),
+        session.run(["prosody", "durations"], feed | {"edits": edits}),
+    )
+    assert (longer - durations).tolist() == [0, 10, 0, 0]
+    np.testing.assert_allclose(after / before, [[1, 1], [2, 1], [1, 1], [1, 1]], rtol=1e-4)
 
 
 def test_the_file_holds_no_path_of_this_machine(exported):
@@ -74,10 +94,7 @@ def test_every_encoding_exports():
 
 
 def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monkeypatch, capsys):
-    import onnx_ir
-
-    other = torch.onnx.ONNXProgram(onnx_ir.load(exported), None)  # another voice's graph
-    monkeypatch.setattr(torch.onnx, "export", lambda *_, **__: other)
+    monkeypatch.setattr(exporting, "voice_graph", lambda _: onnx.load(exported))  # another voice's
     with pytest.raises(UserError, match="not written"):
         exporting.export(tiny_run, tmp_path / "a.onnx")
     assert not list(tmp_path.iterdir())
