@@ -10,6 +10,7 @@ is a standard error over sentences. Needs the `benchmark` extra.
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from fastspeech_spe.export import export
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics import Judges
 from fastspeech_spe.metrics.catalog import columns
+from fastspeech_spe.voice.voice import voice_path
 
 sys.path.append(str(Path(__file__).parents[1] / "data"))
 from piper_corpus import load_piper, piper_files
@@ -153,7 +155,7 @@ def main():
     known = LISTS.get(args.sentences)
     path = bundled(f"data/sentences/{known}") if known else Path(args.sentences)
     sentences = [line for line in read_text(path).splitlines() if line.strip()][: args.count]
-    voice = Voice.load(args.voice)
+    voice = Voice.load(args.voice, engine="torch")
     peers = {"piper": piper(args.threads)} if "piper" in args.peers else {}
     peers |= kokoro(args.kokoro_voices, args.threads) if "kokoro" in args.peers else {}
     print(f"{len(sentences)} sentences of {path.name}")
@@ -167,8 +169,8 @@ def main():
             export(args.voice, onnx)
             speed(peers | {"torch": ours(voice), "onnx": ours(Voice.load(onnx))}, sentences)
             synthesize = ["fastspeech_spe", "synthesize", "--out", wav]
-            commands = {
-                "torch": synthesize + (["--voice", args.voice] if args.voice else []),
+            commands = {  # a copy of the bundled voice runs in torch, as any other does
+                "torch": [*synthesize, "--voice", shutil.copy(voice_path(args.voice), folder)],
                 "onnx": [*synthesize, "--voice", onnx],
             }
             if "piper" in peers:

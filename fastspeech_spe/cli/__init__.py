@@ -15,7 +15,7 @@ from contextlib import contextmanager
 
 from fastspeech_spe import __version__
 from fastspeech_spe.cli import corpus, deploy, phonemize, scores, speak, study, train, vocoder
-from fastspeech_spe.errors import UserError
+from fastspeech_spe.errors import UserError, needs_full_install
 from fastspeech_spe.progress import note
 
 
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     received = [signal.SIGINT.value]
     try:
-        with _ending_as_interrupt(received):
+        with _ending_as_interrupt(received), needs_full_install():
             _load_plugins(args.plugin)
             args.run(args)
     except BrokenPipeError:  # the reader, such as a player, has left

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from fastspeech_spe.config import Config
-from fastspeech_spe.errors import UserError
+from fastspeech_spe.errors import UserError, is_installed, needs_full_install
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.store import Clip, Store
 from fastspeech_spe.voice.controls import Controls, check_limits
@@ -51,22 +51,14 @@ class Voice:
         vocoder: str | Path | None = None,
         lexicon: str | Path | None = None,
         device: str = "cpu",
+        engine: Literal["auto", "torch", "onnx"] = "auto",
     ) -> "Voice":
         """Open a run folder, a `.safetensors` or `.onnx` file, or else the bundled voice.
 
-        `vocoder` is "griffin-lim", "bundled" or a path; by default the voice's own is used.
+        `vocoder` is "griffin-lim", "bundled" or a path; by default the voice's own is used. The
+        bundled voice runs on either `engine`; "auto" takes ONNX Runtime where that can do the job.
         """
-        path = voice_path(source)
-        if path.suffix.lower() == ".onnx":
-            from fastspeech_spe.voice.onnx_engine import OnnxEngine
-
-            if vocoder not in (None, "auto") or device not in ("cpu", "auto"):
-                raise UserError("An ONNX voice runs on the CPU, with the vocoder built into it.")
-            return Voice(OnnxEngine(path), lexicon)
-        from fastspeech_spe.devices import pick_device
-        from fastspeech_spe.voice.torch_engine import TorchEngine
-
-        return Voice(TorchEngine(path, vocoder).to(pick_device(device)), lexicon)
+        return Voice(_open_engine(voice_path(source), engine, vocoder, device), lexicon)
 
     @property
     def config(self) -> Config:
@@ -195,8 +187,45 @@ class Voice:
         """The (bands, frames) log-mel for a recording's tokens alone."""
         return self.torch_engine.free_running(store, clip)
 
-    @property
+    @cached_property
     def torch_engine(self) -> "TorchEngine":
-        if not hasattr(self.engine, "model"):
+        """For all but speaking. The bundled voice loads it only now."""
+        engine: Any = self.engine
+        if hasattr(engine, "model"):
+            return engine
+        if engine.path.suffix.lower() == ".onnx":
             raise UserError("An ONNX voice can only speak. Use the run or voice it was made from.")
-        return self.engine  # type: ignore[return-value]
+        return _torch_engine(engine.path, None, "cpu")
+
+
+def _open_engine(
+    path: Path, engine: str, vocoder: str | Path | None, device: str
+) -> "TorchEngine | OnnxEngine":
+    if engine not in ("auto", "torch", "onnx"):
+        raise UserError(f"'engine' must be auto, torch or onnx, not {engine!r}.")
+    is_exported, is_bundled = path.suffix.lower() == ".onnx", path.samefile(voice_path(None))
+    suits_onnx = vocoder in (None, "auto") and device in ("cpu", "auto")
+    if engine == "auto":
+        may_find_gpu = device == "auto" and is_installed("torch")
+        quick = is_bundled and suits_onnx and not may_find_gpu and is_installed("onnxruntime")
+        engine = "onnx" if is_exported or quick else "torch"
+    if engine == "torch":
+        if is_exported:
+            raise UserError(f"{path} does not run in torch. Use the run or voice it was made from.")
+        return _torch_engine(path, vocoder, device)
+    if not suits_onnx:
+        raise UserError("An ONNX voice runs on the CPU, with the vocoder built into it.")
+    if not (is_exported or is_bundled):
+        raise UserError(f"{path} runs in ONNX Runtime only once `export` has written it.")
+    from fastspeech_spe.voice.bundled_engine import BundledEngine
+    from fastspeech_spe.voice.onnx_engine import OnnxEngine
+
+    return OnnxEngine(path) if is_exported else BundledEngine(voice_path(None))
+
+
+def _torch_engine(path: Path, vocoder: str | Path | None, device: str) -> "TorchEngine":
+    with needs_full_install():
+        from fastspeech_spe.devices import pick_device
+        from fastspeech_spe.voice.torch_engine import TorchEngine
+
+    return TorchEngine(path, vocoder).to(pick_device(device))
