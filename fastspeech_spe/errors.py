@@ -9,6 +9,7 @@ FULL_INSTALL = (
     *("av", "filelock", "jinja2", "librosa", "matplotlib", "numba", "praatio", "rich", "scipy"),
     *("skimage", "tensorboard", "threadpoolctl", "torch", "yaml"),
 )
+INSTALL_ALL = "In a clone of the project, run: pip install ."
 
 
 class UserError(Exception):
@@ -43,6 +44,5 @@ def needs_full_install() -> Iterator[None]:
             raise
         raise UserError(
             f"This needs the full install, with torch ('{package}' is missing). Without it, only "
-            "the bundled voice and .onnx voices speak. In a clone of the project, run: "
-            "pip install ."
+            f"the bundled voice and .onnx voices speak. {INSTALL_ALL}"
         ) from error

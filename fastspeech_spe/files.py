@@ -16,7 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fastspeech_spe.errors import UserError
+from fastspeech_spe.errors import INSTALL_ALL, UserError
 
 WholeFile: TypeAlias = Callable[[Path], AbstractContextManager[Path]]  # as `whole_file`
 PART = re.compile(r"\..*\.(?P<host>[0-9a-f]{8})-(?P<pid>[0-9]{1,9})-[0-9]+\.part", re.DOTALL)
@@ -27,7 +27,11 @@ _serial = itertools.count()
 def bundled(relative: str) -> Path:
     """A path under `configs/` or `data/`: in the wheel's copy, or at the top of a checkout."""
     package = Path(__file__).parent
-    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / relative
+    if not (package / "bundled").is_dir():
+        return package.parent / relative
+    if not (path := package / "bundled" / relative).exists():  # ./speak has only what it reads
+        raise UserError(f"This needs the full install ({relative} is missing). {INSTALL_ALL}")
+    return path
 
 
 def cache_folder() -> Path:

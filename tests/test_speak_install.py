@@ -95,6 +95,11 @@ create_app(Catalog.load())
     assert all(soundfile.info(tmp_path / name).duration > 0.4 for name in ("out/0002.wav", "a.mp3"))
 
 
+def test_data_that_it_leaves_out_says_what_to_install(run):
+    done = run("from fastspeech_spe.files import bundled; bundled('data/sample')")
+    assert "UserError: This needs the full install (data/sample is missing)" in done.stderr
+
+
 def test_other_commands_say_what_to_install(run, tiny_run, tiny_corpus, tmp_path):
     wav, out = next((tiny_corpus / "wavs").iterdir()), tmp_path / "out"
     commands = [
