@@ -31,8 +31,8 @@ from fastspeech_spe.vocoders.spectra import magnitude_to_mel, stft
 from fastspeech_spe.voice.networks import Networks
 
 WEIGHTS = {
-    **{"log_magnitude": 1, "convergence": 1, "mel": 1, "texture": 10, "cycle": 3},
-    **{"pitch": 0.2, "voicing": 0.3, "adversarial": 2, "matching": 4},
+    **{"log_magnitude": 1, "convergence": 1, "mel": 1, "texture": 6, "cycle": 3},
+    **{"pitch": 0.2, "voicing": 0.3, "adversarial": 3, "matching": 3},
 }
 VALIDATED = 12  # clips
 ANY_VOICE, ONE_VOICE = Mix(predicted=0.35, varied=0.55), Mix(predicted=0.85, varied=0)
