@@ -36,6 +36,7 @@ SHARP_RISE = Tune(-2.0, 5.5, 8.5)  # from an emphasised word
 HALF_RISE = Tune(-1.0, 2.5, 4.0)  # before the "or" of a choice, or before a name
 FALL = Tune(1.0, -3.5, -5.5, 0.8)
 LIFT = 3.0  # dB, on a last syllable that rises: the model expects it to fade
+FADE = 4  # frames more of the last pause, for a voice that is held to its end to die away in
 
 
 def intonation(
@@ -149,6 +150,7 @@ def _ask(edits: np.ndarray, piece: Piece, question: Question) -> None:
     if named and question is not Question.CHOICE and words[last].text not in TAGS:
         _sing(edits, piece, last - 1, HALF_RISE if question is Question.YES_NO else FALL)
     _sing(edits, piece, last, RISE if question is Question.YES_NO else FALL)
+    edits[-1, Edit.FRAMES] += FADE
 
 
 def _vary(edits: np.ndarray, piece: Piece, amount: float, random: np.random.RandomState) -> None:
