@@ -130,10 +130,10 @@ def _sing(edits: np.ndarray, piece: Piece, last: int, tune: Tune) -> None:
             return  # its accent falls already
         tune, reached = SHARP_RISE, min(reached, piece.spans[nucleus][1])
         edits[piece.spans[nucleus][0] : end, [Edit.PITCH, Edit.HOLD]] = 0
-    level = (
-        dict.fromkeys((reached, vowels[-1]), tune.level) if vowels and reached <= vowels[-1] else {}
-    )
-    _glide(edits, sounds, {start: tune.start, **level, end: tune.end}, tune.hold)
+    heights = {start: tune.start, end: tune.end}
+    if vowels and reached <= vowels[-1]:
+        heights |= {reached: tune.level, vowels[-1]: tune.level}
+    _glide(edits, sounds, heights, tune.hold)
     sung = [at for at in range(start, end) if sounds[at] in (VOWEL, SONORANT)]
     edits[sung, Edit.VOICED] = 1  # also where the speaker would creak
     if tune.rises:
@@ -163,9 +163,8 @@ def _vary(edits: np.ndarray, piece: Piece, amount: float, random: np.random.Rand
     stresses = [piece.stress(index)[0] for index in range(len(piece.words))]
     weights = np.array([0.4 if piece.is_weak(i) else 1 for i in range(len(stresses))])
 
-    def by_word(
-        spread: float,
-    ) -> np.ndarray:  # level after the last stress, so a tune keeps its end
+    def by_word(spread: float) -> np.ndarray:
+        """It is level after the last stress, so a tune keeps its end."""
         return np.interp(np.arange(count), stresses, weights * draw(spread, len(stresses)))
 
     prominence = by_word(1)

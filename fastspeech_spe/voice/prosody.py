@@ -64,9 +64,8 @@ def _tokens(spoken: Spoken) -> list[Token]:
     decibels += 0 if take.gains is None else take.gains
     pairs = zip(piece.owners, piece.sounds, strict=True)
     words = [piece.words[owner].text * (sound != " ") for owner, sound in pairs]
-    return list(
-        map(Token, piece.tokens, words, seconds.tolist(), hertz.tolist(), decibels.tolist())
-    )
+    values = (column.tolist() for column in (seconds, hertz, decibels))
+    return list(map(Token, piece.tokens, words, *values))
 
 
 def _edited(spoken: Spoken, tokens: list[Token]) -> Take:
@@ -89,9 +88,7 @@ def _edited(spoken: Spoken, tokens: list[Token]) -> Take:
     if (durations != old_durations).any():
         frames = durations / MEL.frame_seconds
         frames[-1] = min(frames[-1], spoken.frames[-1])  # the rest is silence
-        rates = np.divide(
-            spoken.decoded, spoken.frames, out=np.ones(len(frames)), where=spoken.frames > 0
-        )
+        rates = (spoken.decoded + 1e-9) / (spoken.frames + 1e-9)
         set_frames(edits, frames * rates, take.controls.speed)
         rest = durations[-1] - frames[-1] * MEL.frame_seconds
         take = replace(take, edits=edits, rest=rest, frames=None if take.rates is None else frames)
@@ -103,13 +100,9 @@ def _check(old: Token, new: Token, is_last: bool) -> None:
     if (new.symbol, new.word) != (old.symbol, old.word):
         raise UserError(f"Only the prosody of {name} can change. Put other phones in the text.")
     for field, (low, high, unit) in RANGES.items():
-        value, high = (
-            getattr(new, field),
-            LONGEST_PAUSE if is_last and field == "duration" else high,
-        )
-        if not isinstance(value, Real) or not (
-            value == getattr(old, field) or low <= float(value) <= high
-        ):
+        value, high = getattr(new, field), LONGEST_PAUSE if is_last and unit == "seconds" else high
+        allowed = isinstance(value, Real) and low <= float(value) <= high
+        if not (allowed or np.array_equal(value, getattr(old, field))):
             raise UserError(
                 f"The {field} of {name} must be from {low} to {high:g} {unit}, not {value!r}."
             )

@@ -1,6 +1,7 @@
 """How each piece of a text is to be spoken, and speaking it so."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
@@ -57,7 +58,7 @@ class Spoken:
 def plan(
     engine: Engine, pieces: Iterable[list[Word]], controls: Controls, variation: float
 ) -> Iterator[Take]:
-    info = engine.info
+    info, (slowest, fastest) = engine.info, LIMITS["speed"]
     sentence: list[Word] = []
     for count, words in enumerate(_cut_at_pauses(pieces)):
         last, sentence = words[-1], sentence[:REMEMBERED] + words
@@ -66,7 +67,8 @@ def plan(
         if question in (Question.OPEN, Question.CHOICE):  # "?" may have taught the voice to rise
             words = [*words[:-1], replace(last, after=".")]
         piece = Piece(words, info)
-        rest = last.pause or BREAKS[last.after] / _within("speed", controls.speed * last.speed)
+        speed = min(max(controls.speed * last.speed, slowest), fastest)
+        rest = last.pause or BREAKS[last.after] / speed
         edits = intonation(piece, question, variation, (controls.seed, count))
         take = _with_words_controls(Take(piece, controls, rest, edits))
         yield take if engine.takes_edits else replace(take, edits=None)
@@ -81,23 +83,18 @@ def _cut_at_pauses(pieces: Iterable[list[Word]]) -> Iterator[list[Word]]:
                 start = end
 
 
-def _within(name: str, value: float) -> float:
-    return min(max(value, LIMITS[name][0]), LIMITS[name][1])
-
-
 def _with_words_controls(take: Take) -> Take:
-    """Add each word's own speed, pitch and energy. What all share goes into the controls."""
+    """Add each word's own speed, pitch and energy. What most share goes into the controls."""
     piece, asked, edits = take.piece, take.controls, take.edits
     own = [(word.speed, word.pitch, word.energy) for word in piece.words]
     if set(own) == {(1, 0, 0)} and asked.speed <= FASTEST_DECODED:
         return take
-    totals = np.array(own, float) * [asked.speed, 1, 1] + [0, asked.pitch, asked.energy]
-    totals = totals.clip(
-        *zip(*(LIMITS[name] for name in ("speed", "pitch", "energy")), strict=True)
-    )
-    speeds, pitches, energies = totals[piece.owners].T
+    speeds, pitches, energies = np.array(own, float)[piece.owners].T
+    speeds = np.clip(speeds * asked.speed, *LIMITS["speed"])
+    pitches = np.clip(pitches + asked.pitch, *LIMITS["pitch"])
+    energies = np.clip(energies + asked.energy, *LIMITS["energy"])
     decoded = speeds.clip(max=FASTEST_DECODED)
-    speed, pitch, energy = (min(v, key=abs).item() for v in (decoded, pitches, energies))
+    speed, pitch, energy = map(_commonest, (decoded, pitches, energies))
     if np.ptp(decoded) or np.ptp(pitches):
         edits = piece.no_edits() if edits is None else edits
         edits[:, Edit.STRETCH] += np.log(speed / decoded)
@@ -111,14 +108,16 @@ def _with_words_controls(take: Take) -> Take:
     )
 
 
+def _commonest(values: np.ndarray) -> float:
+    return Counter(values.tolist()).most_common(1)[0][0]
+
+
 def speak(engine: Engine, take: Take) -> Spoken:
     audio, mel, decoded, *levels = engine.speak(take.piece.ids, take.controls, take.edits)
     if take.gains is not None:
         gains = np.repeat(10 ** (take.gains / 20), decoded)
-        by_sample = np.interp(
-            (np.arange(len(audio)) + 0.5) / MEL.hop - 0.5, range(len(gains)), gains
-        )
-        audio = soft_clip(audio * by_sample).astype(np.float32)
+        times = (np.arange(len(audio)) + 0.5) / MEL.hop - 0.5
+        audio = soft_clip(audio * np.interp(times, range(len(gains)), gains)).astype(np.float32)
         mel = (mel + np.log(gains)).astype(np.float32)
     frames = take.frames
     if frames is None and take.rates is not None:
