@@ -12,7 +12,7 @@ LINE = "Many people were waiting in the long line all morning."
 
 @pytest.fixture(params=["torch", "onnx"])
 def voice(request, exported):
-    return Voice.load(exported if request.param == "onnx" else None)
+    return Voice.load(exported if request.param == "onnx" else None, engine=request.param)
 
 
 def of_word(prosody, word):
