@@ -1,6 +1,6 @@
 """Questions, emphasis, variation, fast speech and copied prosody, measured in the audio.
 
-    python benchmarks/prosody.py tunes|cost|speed [--voice RUN] [--sentences tuning]
+    python benchmarks/prosody.py tunes speed cost [--voice RUN] [--sentences tuning]
     python benchmarks/prosody.py copy --corpus CORPUS
 
 All judges are models, and ± is a standard error over sentences. `cost` needs the `wer` and
@@ -69,14 +69,24 @@ def tunes(say, sentences):
             f"{name}: end {np.median(ends):+.1f} semitones from their median; of {len(ends)}, "
             f"{(ends > 2).sum()} above +2 and {(ends < 0).sum()} below 0"
         )
+    emphasis(say, statements)
+    takes(say, statements[:20])
+
+
+def word_pitch(pitch, word):
+    """The upper quartile, which an accent moves and a creaky frame does not."""
+    part = pitch[round(word.start / MEL.frame_seconds) : round(word.end / MEL.frame_seconds)]
+    return np.nanpercentile(part, 75) if np.isfinite(part).any() else np.nan
+
+
+def emphasis(say, statements):
     changes = []
     for text in statements:
         marked, word = emphasised(text)
         found = []
         for speech in (say(text), say(marked)):
             for time in [time for time in speech.words if time.text == word][:1]:
-                frames = slice(*(round(t / MEL.frame_seconds) for t in (time.start, time.end)))
-                peak = np.nanpercentile(semitones(speech.audio)[frames], 75)
+                peak = word_pitch(semitones(speech.audio), time)
                 found.append((peak, np.log(time.end - time.start)))
         changes += [np.subtract(found[1], found[0])] if found else []
     (least, usual), (shortest, longer) = np.nanpercentile(changes, [0, 50], axis=0).T
@@ -84,6 +94,20 @@ def tunes(say, sentences):
         f"emphasis: {usual:+.1f} semitones (least {least:+.1f}), "
         f"{np.exp(longer):.2f} times as long (least {np.exp(shortest):.2f})"
     )
+
+
+def takes(say, statements, seeds=5):
+    """Standard deviations between the seeds' takes; the median word's."""
+    spreads = []
+    for text in statements:
+        found = []
+        for seed in range(seeds):
+            speech = say(text, variation=1, seed=seed)
+            pitch = semitones(speech.audio)
+            found.append([(word_pitch(pitch, w), np.log(w.end - w.start)) for w in speech.words])
+        spreads += list(np.std(found, axis=0, ddof=1))
+    pitch, length = np.nanmedian(spreads, axis=0)
+    print(f"variation 1: a word varies by {pitch:.1f} semitones, and by {length:.0%} in length")
 
 
 def cost(say, sentences, judges):
