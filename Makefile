@@ -3,16 +3,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.txt
 
-.PHONY: demo test install
+.PHONY: demo test lint pytest install
 
 demo: install
 	$(BIN)/fastspeech-spe demo --out demo
 
-test: .venv/.test
+test: lint pytest
+
+lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+
+# The tests' models are too small to share among threads, so each core gets a process.
+pytest: .venv/.test
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 install: .venv/.install
 
@@ -23,6 +28,6 @@ $(BIN)/python:
 	$(PIP) --editable .
 	touch $@
 
-.venv/.test: .venv/.install
+.venv/.test: pyproject.toml requirements.txt | $(BIN)/python
 	$(PIP) --editable ".[test]"
-	touch $@
+	touch $@ .venv/.install

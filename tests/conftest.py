@@ -12,6 +12,13 @@ preset: small
 model: {width: 16, inner: 32, encoder_blocks: 1, decoder_blocks: 1, predictor_width: 16}
 train: {steps: 4, batch_frames: 1024, validations: 2, warmup: 2, device: cpu}
 """
+# Fixtures that take seconds to build. The tests that use one all go to the same xdist worker.
+COSTLY = ("exported", "finished", "two_speakers", "unbroken", "browser")
+
+
+def pytest_itemcollected(item):
+    if name := next((name for name in COSTLY if name in item.fixturenames), None):
+        item.add_marker(pytest.mark.xdist_group(name))
 
 
 @pytest.fixture(scope="session")

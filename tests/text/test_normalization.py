@@ -1,3 +1,4 @@
+import gc
 import random
 import re
 import time
@@ -115,12 +116,16 @@ def test_every_numeric_character_is_read():
 
 def test_time_is_linear(odd_texts):
     def seconds(read, text):
-        start = time.process_time()
+        gc.disable()  # a full collection takes longer than the text, once torch is loaded
+        start = time.thread_time()
         try:
             read(text)
         except UserError as error:
             assert str(error)
-        return time.process_time() - start
+        finally:
+            elapsed = time.thread_time() - start
+            gc.enable()
+        return elapsed
 
     runs = [*"1a.A ,-\n'$_{Iα²\u0301", "1,", "111,", "1.", "1-", "a.", "A.", "a@", "a-", "aB", ". "]
     for unit in [*runs, "\u0301\u0316", "\n ", "a'", *odd_texts(15, parts=3)]:
