@@ -3,6 +3,7 @@
 Whether a path may be written at all is decided in `outputs`.
 """
 
+import hashlib
 import itertools
 import json
 import os
@@ -52,6 +53,11 @@ def utf8_only(source: object) -> Iterator[None]:
 def read_text(path: Path) -> str:
     with utf8_only(path):
         return path.read_text(encoding="utf-8-sig")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_writable(path: Path) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
+from threading import Lock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ LOG_SECONDS = 30  # between lines, where standard error is a file and cannot sho
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def plain(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 @cache
@@ -51,6 +57,20 @@ def progress_bar(title: str, total: float, start: float = 0) -> Iterator[Callabl
         bars.remove_task(task)
         if not bars.tasks:
             bars.stop()
+
+
+@contextmanager
+def counting(title: str, total: float) -> Iterator[Callable[..., None]]:
+    """As `progress_bar`, but yield a function by which any thread adds to what is done."""
+    done, lock = 0, Lock()
+
+    def count(more: int = 1) -> None:
+        nonlocal done
+        with lock:
+            update(done := done + more)
+
+    with progress_bar(title, max(total, 1)) as update:
+        yield count
 
 
 def _log_lines(title: str, total: float, start: float) -> Callable[..., None]:

@@ -38,12 +38,20 @@ CLASSES = {
 
 def features(audio: np.ndarray) -> np.ndarray:
     """Shape (frames, SIZE): cepstra less the clip's mean, their slope, and its slope."""
-    basis = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(CEPSTRA)) * np.pi / BANDS)
     # The floor makes digital silence look like any quiet room.
-    parts = [np.maximum(log_mel(audio, BANDS, WINDOW).T, -9) @ basis]
-    parts[0] -= parts[0].mean(axis=0)
+    found = cepstra(np.maximum(log_mel(audio, BANDS, WINDOW).T, -9))
+    return with_slopes(found - found.mean(axis=0))
+
+
+def cepstra(bands: np.ndarray) -> np.ndarray:
+    """Shape (frames, BANDS) → (frames, CEPSTRA)."""
+    return bands @ np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(CEPSTRA)) * np.pi / BANDS)
+
+
+def with_slopes(x: np.ndarray) -> np.ndarray:
+    parts = [x]
     for _ in range(2):
-        wide = parts[-1][np.clip(np.arange(-2, len(parts[0]) + 2), 0, len(parts[0]) - 1)]
+        wide = parts[-1][np.clip(np.arange(-2, len(x) + 2), 0, len(x) - 1)]
         parts.append(wide[3:-1] - wide[1:-3] + 2 * (wide[4:] - wide[:-4]))
     return np.hstack(parts, dtype=np.float32)
 

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -20,8 +21,11 @@ AUDIO_SUFFIXES = (
 )
 # How MP4, WebM, WMA and bare AAC files start.
 CONTAINERS = re.compile(rb"....ftyp|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75|\xff[\xf1\xf9]", re.DOTALL)
+# Not playlists, which would have FFmpeg open other files and addresses.
+FORMATS = {"format_whitelist": "mov,matroska,aac,asf,flac,ogg"}
 RATES = range(4_000, 768_001)
 BLOCK = 1 << 19  # samples read at a time: most clips fit in one
+USUAL_BYTES = 16_000  # a second, of compressed audio
 CUT_OFF = "is cut off: it holds less audio than its header says"
 
 Blocks = Iterator[tuple[np.ndarray, int]]  # float32 (samples, channels), and their rate
@@ -59,6 +63,23 @@ def stream_audio(path: str | Path, rate: int = MEL.sample_rate) -> Iterator[np.n
     resampler = soxr.ResampleStream(own_rate, rate, 1)
     yield from map(resampler.resample_chunk, blocks)
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def stated_seconds(path: Path) -> float:
+    """The length that the header gives, or else a guess from the size. 0 if it is not audio."""
+    import av
+    import soundfile
+
+    with suppress(OSError, soundfile.LibsndfileError, av.FFmpegError), path.open("rb") as file:
+        if CONTAINERS.match(file.read(16)):
+            file.seek(0)
+            with av.open(file, "r", options=FORMATS) as container:
+                seconds = (container.duration or math.inf) / av.time_base
+        else:
+            info = soundfile.info(native_name(path))
+            seconds = info.duration if info.frames < 2**62 else math.inf
+        return seconds if seconds < math.inf else path.stat().st_size / USUAL_BYTES
+    return 0.0
 
 
 def resample(audio: np.ndarray, rate: int, to: int = MEL.sample_rate) -> np.ndarray:
@@ -103,7 +124,7 @@ def _read(path: Path, longest: float) -> Blocks:
 
 def _check_length(path: Path, seconds: float, longest: float) -> None:
     if seconds > longest:
-        raise BadAudio(path, f"lasts {seconds:.0f} s, far too long for one clip; split it")
+        raise BadAudio(path, f"lasts {seconds:.0f} s, far too long for one clip; `segment` cuts it")
 
 
 def _read_sound_file(path: Path, longest: float) -> Blocks:
@@ -134,11 +155,9 @@ def _read_container(path: Path, longest: float) -> Blocks:
     """M4A, WebM and others that libsndfile does not read, through FFmpeg's libraries."""
     import av
 
-    # Not playlists, which would have FFmpeg open other files and addresses.
-    options = {"format_whitelist": "mov,matroska,aac,asf,flac,ogg"}
     samples, to_float = 0, av.AudioResampler("flt", "mono", frame_size=BLOCK // 8)
     try:
-        with path.open("rb") as file, av.open(file, "r", options=options) as container:
+        with path.open("rb") as file, av.open(file, "r", options=FORMATS) as container:
             for frame in chain(container.decode(audio=0), [None]):
                 for block in to_float.resample(frame):
                     samples, rate = samples + block.samples, block.sample_rate

@@ -16,6 +16,11 @@ WHISPER_CODES = {"english": "en", "cmn": "zh", "yue": "zh", "nb": "no"}  # where
 TOKENS_A_SECOND = 25  # more than any speech has: Whisper can repeat itself without end
 
 
+def whisper_code(language: str) -> str:
+    code = language.lower().replace("_", "-").split("-")[0]
+    return WHISPER_CODES.get(code, code)
+
+
 class Judge:
     """wav2vec 2.0 for English: with no language model, it cannot guess a slurred word.
 
@@ -23,8 +28,7 @@ class Judge:
     """
 
     def __init__(self, name: str | None = None, language: str = "english") -> None:
-        code = language.lower().replace("_", "-").split("-")[0]
-        self.language = WHISPER_CODES.get(code, code)
+        self.language = whisper_code(language)
         self.name = name or (WAV2VEC2 if self.language == "en" else WHISPER)
         with needs_extra("wer"):
             import transformers

@@ -13,7 +13,7 @@ def downloading(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(
-            f"Cannot load the judge {name}, which is downloaded on first use: {error}"
+            f"Cannot load the model {name}, which is downloaded on first use: {error}"
         ) from error
 
 

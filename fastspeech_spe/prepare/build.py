@@ -18,12 +18,12 @@ from fastspeech_spe.prepare.clips import Entry, extract_features
 from fastspeech_spe.prepare.doubts import judge_corpus, judge_fit
 from fastspeech_spe.prepare.report import make_report
 from fastspeech_spe.prepare.request import Request
-from fastspeech_spe.prepare.workers import Map, parallel_map
 from fastspeech_spe.progress import progress_bar
 from fastspeech_spe.store import StoreWriter, assign_splits, store_writer
 from fastspeech_spe.store.splits import id_hash
 from fastspeech_spe.text import FrontEnd, detect_language, read_lexicon, reading_rules
 from fastspeech_spe.tokens import PAUSES, Word, token_sequence
+from fastspeech_spe.workers import Map, parallel_map
 
 ALIGNER_SECONDS = 15 * 60  # of audio that the aligner learns from; more adds little
 RANGE_SECONDS = 60  # of each speaker's audio, to find the range of their pitch

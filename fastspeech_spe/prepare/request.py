@@ -14,6 +14,7 @@ from fastspeech_spe.config import DataConfig
 from fastspeech_spe.corpus.given_splits import split_lists
 from fastspeech_spe.corpus.listing import Listing, list_corpus
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.files import file_digest
 from fastspeech_spe.revision import code_digest
 from fastspeech_spe.store import Store, is_store
 from fastspeech_spe.store.reader import INDEX
@@ -70,11 +71,6 @@ class Request:
             path, kind = getattr(self, key), "file" if key == "lexicon" else "folder"
             if path and not (Path(path).is_file() if kind == "file" else Path(path).is_dir()):
                 raise UserError(f"{name} must name a {kind}, and {path} is not one.")
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def audio_digests(listing: Listing) -> dict[str, str]:

@@ -14,10 +14,10 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.metrics.catalog import means
 from fastspeech_spe.metrics.judges import NO_JUDGES, Judges
-from fastspeech_spe.prepare.workers import parallel_map
 from fastspeech_spe.progress import progress_bar
 from fastspeech_spe.scoring.pairing import is_mel, pair_files, transcripts
 from fastspeech_spe.scoring.pairs import Method, opened, score_files
+from fastspeech_spe.workers import parallel_map
 
 Warp = Literal["auto", "always", "never"]
 RATES = (16000, MEL.sample_rate)  # the first holds all of the mel, and nearly any system has it

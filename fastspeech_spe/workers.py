@@ -13,11 +13,14 @@ Map: TypeAlias = Callable[..., Iterator[Any]]
 MOST_THREADS = 8  # more only wait for the interpreter
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def parallel_map() -> Iterator[Map]:
     """Yield a `map` that keeps order and runs only a little ahead, so that memory is bounded."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, MOST_THREADS)
+    threads = min(cores(), MOST_THREADS)
     pool = ThreadPoolExecutor(threads)
 
     def ordered_map(function: Callable, *arguments: Iterable) -> Iterator[Any]:
