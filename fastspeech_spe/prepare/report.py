@@ -8,15 +8,13 @@ import numpy as np
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.corpus.listing import Listing
+from fastspeech_spe.phones import ARPABET, Phone
+from fastspeech_spe.progress import plain
 from fastspeech_spe.store import SPLITS
 
 if TYPE_CHECKING:
     from fastspeech_spe.prepare.clips import Entry
 
-PHONES = (
-    "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V "
-    "W Y Z ZH"
-)
 RARE = 10  # a token heard fewer times in training will not be learnt well
 WORST = 5
 
@@ -25,12 +23,12 @@ def make_report(
     entries: list["Entry"], listing: Listing, ranges: dict[str, tuple], token_kind: str
 ) -> dict[str, Any]:
     seconds = np.array([entry.n_frames for entry in entries]) * MEL.frame_seconds
-    heard = Counter(dict.fromkeys(PHONES.split() if token_kind == "phones" else (), 0))
+    english = token_kind == "phones" and entries[0].words[0].tokens[0] in ARPABET
+    heard = Counter(dict.fromkeys((phone.rstrip("012") for phone in ARPABET if english), 0))
     for entry in entries:
         for token in (token for word in entry.words for token in word.tokens):
-            heard[token.rstrip("012") if token_kind == "phones" else token] += (
-                entry.split == "train"
-            )
+            sound = token.rstrip("012") if english else Phone.of(token).sound
+            heard[sound if token_kind == "phones" else token] += entry.split == "train"
     guessed = Counter(
         (word.text, " ".join(word.tokens)) for e in entries for word in e.words if word.guessed
     )
@@ -81,7 +79,7 @@ def how_read(report: dict[str, Any]) -> list[str]:
         lines.append("  {place}: id {id}, speaker {speaker}, text: {text:.200}".format(**clip))
         if re.search("[ˈˌ]", clip["text"]):
             lines.append("  These are phonemes, so a voice trained on them reads no plain text.")
-    return list(map(_plain, lines))
+    return list(map(plain, lines))
 
 
 def summary(report: dict[str, Any], most: int = 5) -> str:
@@ -102,7 +100,7 @@ def _faults(report: dict[str, Any], most: int) -> list[str]:
     for key, title in (("skipped", "Skipped"), ("flagged", "Kept but doubtful")):
         if clips := report[key]:
             lines.append(f"{title}: {len(clips):,}")
-            lines += [f"  {_plain(clip['id'])}: {_plain(clip['reason'])}" for clip in clips[:most]]
+            lines += [f"  {plain(clip['id'])}: {plain(clip['reason'])}" for clip in clips[:most]]
             if len(clips) > most:
                 lines.append(f"  and {len(clips) - most:,} more; `prepare --json` lists all")
     if report.get("unfit"):
@@ -114,7 +112,7 @@ def describe(report: dict[str, Any]) -> str:
     """The whole report."""
     lengths = ", ".join(f"{name} {value:.1f} s" for name, value in report["seconds"].items())
     speakers = [
-        f"{_plain(name)} ({own['utterances']:,} clips, "
+        f"{plain(name)} ({own['utterances']:,} clips, "
         f"pitch within {own['pitch_range'][0]}-{own['pitch_range'][1]} Hz)"
         for name, own in report["speakers"].items()
     ]
@@ -138,7 +136,7 @@ def describe(report: dict[str, Any]) -> str:
     if guessed := report["guessed"]:
         lines.append(f"Guessed words: {len(guessed):,}; mend any with --set data.lexicon=FILE")
         lines += [f"  {g['word']}  {g['phones']}  ({g['count']}x)" for g in guessed[:10]]
-    fits = [f"{_plain(clip['id'])} ({clip['misfit']:.1f})" for clip in report["worst_fits"]]
+    fits = [f"{plain(clip['id'])} ({clip['misfit']:.1f})" for clip in report["worst_fits"]]
     lines.append(f"Transcripts that fit worst (1 is usual): {', '.join(fits)}")
     return "\n".join(
         [*lines, *(_faults(report, 50) or ["No clip is skipped, clipped, silent or doubtful."])]
@@ -147,8 +145,3 @@ def describe(report: dict[str, Any]) -> str:
 
 def _some(items: list[str], most: int = 10) -> str:
     return ", ".join(items[:most]) + f", and {len(items) - most:,} more" * (len(items) > most)
-
-
-def _plain(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else "?" for character in text)
