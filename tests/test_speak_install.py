@@ -18,8 +18,8 @@ from fastspeech_spe.errors import FULL_INSTALL
 
 ROOT = Path(__file__).parents[1]
 FULL, SPEAK = (tomllib.loads((ROOT / at / "pyproject.toml").read_text()) for at in (".", "speak"))
-# Of data/weights and the full install's other data, what only torch reads.
-LEFT_OUT = r"data/sample/.*|data/weights/vocoder\.safetensors"
+# Of data/weights and the full install's other data, what only training and torch read.
+LEFT_OUT = r"data/sample/.*|data/weights/(vocoder\.safetensors|phone-models\.npz)"
 ONLY = """
 import sys
 from importlib.machinery import PathFinder

@@ -14,7 +14,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fastspeech_spe import __version__
-from fastspeech_spe.cli import corpus, deploy, phonemize, scores, speak, study, train, vocoder
+from fastspeech_spe.cli import (
+    corpus,
+    deploy,
+    phonemize,
+    scores,
+    segment,
+    speak,
+    study,
+    train,
+    vocoder,
+)
 from fastspeech_spe.errors import UserError, needs_full_install
 from fastspeech_spe.progress import note
 
@@ -25,7 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for module in (speak, train, study, scores, corpus, phonemize, vocoder, deploy):
+    for module in (speak, train, study, scores, corpus, segment, phonemize, vocoder, deploy):
         module.register(commands)
     for command in commands.choices.values():
         command.add_argument(

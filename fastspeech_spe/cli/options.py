@@ -11,7 +11,7 @@ from fastspeech_spe.progress import note
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-CORPUS_HELP = "a folder, a list file, a prepared folder, or sample, ljspeech or arctic-slt"
+CORPUS_HELP = "a folder, a recording, a list, a prepared folder, or sample, ljspeech or arctic-slt"
 VOCODER_HELP = "griffin-lim, bundled, a vocoder or voice of ours, or a HiFi-GAN checkpoint"
 
 

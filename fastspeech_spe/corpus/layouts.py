@@ -19,7 +19,9 @@ LIST_FOLDER = re.compile("(?i)list|data|manifest|transcri|^etc$")  # speaks for 
 SIDECAR = re.compile(r"(.+?)(\.normalized|\.original)?\.(txt|lab)", re.IGNORECASE)
 
 
-def survey(root: Path) -> tuple[dict[Path, dict[tuple, list[Path]]], dict[Path, Path | None]]:
+def survey(
+    root: Path, files: list[Path] | None = None
+) -> tuple[dict[Path, dict[tuple, list[Path]]], dict[Path, Path | None]]:
     """Lists, by the nearest folder over audio and then by depth and kind; each clip's sidecar."""
 
     def places(folder: Path) -> list:
@@ -27,7 +29,8 @@ def survey(root: Path) -> tuple[dict[Path, dict[tuple, list[Path]]], dict[Path, 
         parts = folder.relative_to(root).parts
         return [parts, *(parts[:i] + parts[i + 1 :] for i in range(len(parts)))]
 
-    files = [path for paths in walk(root).values() for path in paths]
+    if files is None:
+        files = [path for paths in walk(root).values() for path in paths]
     audio = sorted(filter(is_audio, files), key=lambda p: AUDIO_SUFFIXES.index(p.suffix.lower()))
     stems, beside = Counter(loose(path.stem) for path in audio), {path.parent for path in audio}
     homes = {root, *beside, *(parent for folder in beside for parent in folder.parents)}

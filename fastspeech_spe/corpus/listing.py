@@ -14,6 +14,7 @@ from fastspeech_spe.corpus.tables import read_lines
 from fastspeech_spe.errors import UserError
 
 LONGEST_TEXT = 2_000  # characters of one transcript
+LONGEST_CLIP = 60  # seconds, without the silence at its ends
 SPLIT_WORDS = {"train": "train(ing)?", "validation": "val(id|idation)?|dev", "test": "test(ing)?"}
 PARTS = "wavs?|audio|clips?|eval|session|chapter|ch|part|batch|day|take|book|disc|cd|set|episode"
 NOT_A_SPEAKER = rf"({PARTS}|{'|'.join(SPLIT_WORDS.values())})[\W_\d]*|\d{{4}}-\d\d-\d\d"
@@ -48,7 +49,7 @@ class Listing:
             self._add_lists([self.source], Finder(self.root), 0)
         if not self._found:
             raise self.nothing_usable()
-        self.recordings = sorted(_named(self._found), key=lambda recording: recording.id)
+        self.recordings = sorted(named(self._found), key=lambda recording: recording.id)
 
     def skip(self, clip_id: str, place: str, reason: str) -> None:
         self.skipped.append({"id": clip_id[:200], "reason": f"{reason} ({place})"})
@@ -59,7 +60,7 @@ class Listing:
         return UserError(f"{self.source} has no usable clip.{lines or ' ' + EXPECTED}{more}")
 
     def _place(self, path: Path) -> str:
-        return _printable(os.path.relpath(path, self.root).replace(os.sep, "/"))
+        return printable(os.path.relpath(path, self.root).replace(os.sep, "/"))
 
     def _add_folder(self) -> None:
         """A folder's lists speak for all below it; without one, each clip has a text file."""
@@ -99,7 +100,7 @@ class Listing:
             if others := {owners.setdefault(audio, path) for audio in spoken} - {path}:
                 raise UserError(f"The lists {min(others)} and {path} overlap. Name the one to use.")
             self.read_as[how].append(place)
-            speaker = named.groupdict() if (named := re.fullmatch(LIBRI, path.name)) else {}
+            speaker = parts.groupdict() if (parts := re.fullmatch(LIBRI, path.name)) else {}
             # Rows that name a folder here go first: no other row then takes their recording.
             vague = {n: not finder.folders(row["id"], row["speaker"]) for n, row in rows.items()}
             for n in sorted(rows, key=vague.__getitem__):
@@ -107,7 +108,7 @@ class Listing:
         return bool(owners) or not fewest
 
     def _add(self, row: Row, files: list[Path], place: str) -> None:
-        name = _printable(stem(files[0].name if files else row["id"]))
+        name = printable(stem(files[0].name if files else row["id"]))
         if row["fault"] or not files:
             fault = row["fault"] or ("its audio file is missing" if name else "the row has no id")
         elif len(files) > 1:
@@ -115,7 +116,8 @@ class Listing:
         elif files[0] in self._found:
             fault = f"listed twice; the one at {self._found[files[0]].place} is used"
         elif not 0 < len(text := row["spoken"] or row["text"]) <= LONGEST_TEXT:
-            fault = f"its text is over {LONGEST_TEXT} characters" if text else "it has no text"
+            too_long = f"its text is over {LONGEST_TEXT} characters; `segment` cuts long ones"
+            fault = too_long if text else "it has no text"
         elif not (split := split_named(row["split"])) and row["split"]:
             fault = f"its split is '{row['split'][:40]}', not train, validation or test"
         else:
@@ -131,22 +133,22 @@ def list_corpus(source: Path, columns: str = "") -> Listing:
 def split_named(name: str) -> str:
     """The one split that a name speaks of, as do val and ljs_audio_text_val_filelist."""
     words = re.sub("[^a-z]", " ", loose(name))
-    named = [s for s, w in SPLIT_WORDS.items() if re.search(rf"\b({w})\b", words)]
-    return named[0] if len(named) == 1 else ""
+    splits = [s for s, w in SPLIT_WORDS.items() if re.search(rf"\b({w})\b", words)]
+    return splits[0] if len(splits) == 1 else ""
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     return re.sub("[\ud800-\udfff]", "\ufffd", name)  # the bytes of a name that is not UTF-8
 
 
-def _named(found: dict[Path, Recording]) -> list[Recording]:
+def named(found: dict[Path, Recording]) -> list[Recording]:
     """Give each a speaker, from its folder if not from the list, and an id of its own."""
     common = len(Path(os.path.commonpath({path.parent for path in found})).parts)
     clashes = Counter(recording.id.casefold() for recording in found.values())
     taken = {name for name, count in clashes.items() if count == 1}
-    named, spellings = [], dict[str, str]()
+    recordings, spellings = [], dict[str, str]()
     for path, recording in sorted(found.items()):
-        folders, clip_id = [_printable(part) for part in path.parent.parts[common:]], recording.id
+        folders, clip_id = [printable(part) for part in path.parent.parts[common:]], recording.id
         if clashes[clip_id.casefold()] > 1:
             clip_id = "_".join([*(f for f in folders if f.lower() not in ("wav", "wavs")), clip_id])
             while clip_id.casefold() in taken:
@@ -155,5 +157,5 @@ def _named(found: dict[Path, Recording]) -> list[Recording]:
         folder = next((f for f in folders if not re.fullmatch(NOT_A_SPEAKER, f.lower())), "default")
         speaker = recording.speaker or folder
         speaker = spellings.setdefault(loose(speaker).rstrip("."), speaker)  # Ann is ann
-        named.append(replace(recording, id=clip_id, speaker=speaker))
-    return named
+        recordings.append(replace(recording, id=clip_id, speaker=speaker))
+    return recordings

@@ -7,10 +7,10 @@ import numpy as np
 from fastspeech_spe import audio as sound
 from fastspeech_spe.alignment.chain import fits
 from fastspeech_spe.config import MEL
-from fastspeech_spe.corpus.listing import Recording
+from fastspeech_spe.corpus.listing import LONGEST_CLIP, Recording
 from fastspeech_spe.tokens import Word
 
-SHORTEST, LONGEST = 0.1, 60  # seconds of a clip, without the silence at its ends
+SHORTEST = 0.1  # seconds of a clip, without the silence at its ends
 LONGEST_FILE = 240  # seconds, with it; a longer file is not even decoded
 SILENT_DB, QUIET_DB = -66, -40  # a peak below these is no sound, or mostly hiss once raised
 CLIPPED = 0.001  # share of samples in flat runs at the peak
@@ -51,8 +51,9 @@ def extract_features(
     span = sound.sound_span(samples)
     frames = (span.stop - span.start) // MEL.hop
     seconds, spoken = frames * MEL.frame_seconds, sum(len(word.tokens) for word in words)
-    if seconds > LONGEST:
-        raise sound.BadAudio(recording.path, f"lasts {seconds:.0f} s; the limit is {LONGEST} s")
+    if seconds > LONGEST_CLIP:
+        reason = f"lasts {seconds:.0f} s; the limit is {LONGEST_CLIP} s, so cut it with `segment`"
+        raise sound.BadAudio(recording.path, reason)
     if seconds < SHORTEST or not fits(spoken, frames):
         reason = f"has {seconds:.2f} s of sound, too little for its text's {spoken} tokens"
         raise sound.BadAudio(recording.path, reason)
