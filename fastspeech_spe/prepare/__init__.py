@@ -1,5 +1,5 @@
 """Recordings to a prepared corpus. Audio and text libraries load only when there is work to do."""
 
-from fastspeech_spe.prepare.opening import align, check_trainable, open_corpus, prepare
+from fastspeech_spe.prepare.opening import advise_init, align, check_trainable, open_corpus, prepare
 
-__all__ = ["align", "check_trainable", "open_corpus", "prepare"]
+__all__ = ["advise_init", "align", "check_trainable", "open_corpus", "prepare"]

@@ -8,19 +8,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from fastspeech_spe.config import DataConfig
+from fastspeech_spe.config import MEL, DataConfig
 from fastspeech_spe.corpus.columns import declared
 from fastspeech_spe.corpus.downloads import ARCHIVES, download
 from fastspeech_spe.corpus.listing import Listing, list_corpus
+from fastspeech_spe.corpus.unsegmented import SEGMENTS, needs_segmenting
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.files import bundled
+from fastspeech_spe.files import bundled, file_digest
 from fastspeech_spe.prepare.report import how_read, summary
 from fastspeech_spe.prepare.request import (
     DEFAULTS,
     PATHS,
     Request,
     audio_digests,
-    file_digest,
     holds_corpus,
     is_prepared,
     lost_clips,
@@ -32,6 +32,7 @@ from fastspeech_spe.progress import note
 from fastspeech_spe.store import Store, is_store
 
 Lexicons = Mapping[str, Mapping[str, list[str]]]  # by language: {info.language: info.lexicon}
+FEW_MINUTES = 20
 
 
 def prepare(
@@ -49,6 +50,9 @@ def prepare(
     What is not given stays as `corpus`, or `out` from the same recordings, was prepared with.
     """
     source, out = locate(corpus), Path(out)
+    if not is_prepared(source) and needs_segmenting(source):
+        asked = (Request.of(out) or Request("")).changed(data or {})
+        source = _segmented(source, out, asked.over(lexicons or {}))
     earlier = Request.of(source) or Request(str(source.absolute()))
     if is_prepared(source) and not Path(earlier.corpus).exists():
         raise UserError(
@@ -100,6 +104,8 @@ def open_corpus(
             if is_prepared(source):
                 raise
             store = None  # its recordings lie beside it
+    elif needs_segmenting(source):
+        source = _segmented(source, work, Request("").changed(data).over(lexicons or {}))
     request = Request.of(source) or Request(str(source.absolute()))
     if store:  # its settings say no less than `data` does
         request = request.changed({k: v for k in ("lexicon", "columns") if (v := getattr(data, k))})
@@ -141,6 +147,13 @@ def check_trainable(store: Store) -> None:
         raise UserError("\n".join([*lines, "Mend the transcripts, or name them with --columns."]))
 
 
+def advise_init(store: Store) -> None:
+    """For a voice that starts from random weights. The bundled one reads phones only."""
+    minutes = sum(clip.n_frames for clip in store.clips) * MEL.frame_seconds / 60
+    if minutes < FEW_MINUTES and store.token_kind == "phones":
+        note(f"With only {minutes:.1f} minutes of speech, --init bundled will sound better.")
+
+
 def locate(corpus: str | Path) -> Path:
     """The folder or file that `corpus` means. What exists on disk wins over a name."""
     path, name = Path(corpus).expanduser(), str(corpus).lower()
@@ -151,10 +164,21 @@ def locate(corpus: str | Path) -> Path:
         return bundled("data/sample") if name == "sample" else download(name)
     if not path.exists():
         raise UserError(
-            f"The corpus {corpus} does not exist. Name a folder, a list file, a prepared folder, "
+            f"The corpus {corpus} does not exist. Name a folder, a recording, a list file, "
             f"or one of: sample, {', '.join(ARCHIVES)}."
         )
     return path
+
+
+def _segmented(source: Path, prepared: Path, request: Request) -> Path:
+    """Cut long recordings into a corpus, within the folder that is to be prepared from it."""
+    from fastspeech_spe.segment import segment
+    from fastspeech_spe.segment.report import describe
+
+    data = DataConfig(language=request.language, lexicon=request.lexicon)
+    note(describe(segment(source, prepared / SEGMENTS, data, lexicons=request.inherited), most=5))
+    note(f"The clips are in {prepared / SEGMENTS}, with all that was left out in report.txt.")
+    return prepared / SEGMENTS
 
 
 def _listed(request: Request) -> Listing:

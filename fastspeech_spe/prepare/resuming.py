@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fastspeech_spe.corpus.listing import list_corpus
+from fastspeech_spe.corpus.unsegmented import RECORD, SEGMENTS, needs_segmenting
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.prepare.request import (
     Request,
@@ -27,6 +28,15 @@ def find_store(fingerprint: str, *folders: Path | None) -> Store | None:
 
 def check_same_corpus(store: Store, named: Path, columns: str, run: Path) -> None:
     """Refuse unless `named` is `store`, or has all its clips. Say so if `store` is out of date."""
+    if (
+        (store.folder / SEGMENTS / RECORD).is_file()
+        and not is_store(named)
+        and needs_segmenting(named)
+    ):
+        from fastspeech_spe.segment.sources import check_same_sources
+
+        check_same_sources(named, store.folder / SEGMENTS, run)
+        named = store.folder
     own = Request.of(store.folder) or Request(str(named))
     request = Request.of(named) or replace(own, corpus=str(named), columns=columns or own.columns)
     try:

@@ -16,7 +16,7 @@ from fastspeech_spe.devices import pick_device
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import check_version, sole_writer, write_bytes, write_json
 from fastspeech_spe.outputs import OutputFolder
-from fastspeech_spe.prepare import check_trainable, open_corpus
+from fastspeech_spe.prepare import advise_init, check_trainable, open_corpus
 from fastspeech_spe.store import Store
 from fastspeech_spe.training import distributed
 from fastspeech_spe.training.start import Parent
@@ -80,6 +80,8 @@ def _claim(corpus: str | Path | Store, path: Path, config: Config, parent: Paren
         lexicons = {parent.voice.info.language: parent.voice.info.lexicon} if parent else {}
         kept = out / before["corpus"] if before else None
         corpus = open_corpus(corpus, out / "corpus", config.data, expected, lexicons, kept)
+        if origin["kind"] == "voice" and not parent and not before:
+            advise_init(corpus)
     if origin["kind"] == "voice":
         check_trainable(corpus)
     if expected not in (None, corpus.fingerprint):
