@@ -8,8 +8,34 @@ START, GAP = "^", " "
 # this order, so an id below len(PAUSES) is a pause.
 PAUSES = (START, GAP, ",", ".", "?", "!")
 
+SILENT = -200.0  # dB: a word with this `energy` takes its time, and is not heard
+
 Tokens = tuple[str, ...]
 Span = tuple[int, int]  # a first index, and one past the last
+
+
+@dataclass(frozen=True)
+class Chapter:
+    number: int  # from 1
+    title: str
+
+
+@dataclass(frozen=True)
+class Lead:
+    """What comes before a word. `pause` and `rest` are as a Word's."""
+
+    pause: float = 0.0
+    rest: float = 0.0
+    chapter: Chapter | None = None  # that begins here
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A place whose time was asked for: so many seconds from one edge of a word."""
+
+    name: str
+    seconds: float = 0.0
+    from_end: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,6 +52,15 @@ class Word:
     # The characters of the caller's text that it came from. The words of one written item, such as
     # "$12.50", share theirs; otherwise spans are in order and do not overlap.
     source: Span = (0, 0)
+    written: str = ""  # those characters
+    file: str = ""  # that holds them, in an EPUB
+    # The item as it is shown, without markup and with the punctuation and the space around it.
+    # Only an item's first word has one, so that captions add up to the text.
+    caption: str = ""
+    rest: float = 0.0  # seconds of silence, at normal speed, for what ends here, such as a heading
+    lead: Lead | None = None
+    speaker: str | None = None  # in place of the one who reads the text
+    marks: tuple[Anchor, ...] = ()
 
 
 def token_sequence(words: Sequence[Word]) -> list[str]:

@@ -35,10 +35,8 @@ class Translation(dict[int, str]):
 
 def _visible(char: str) -> str:
     category = unicodedata.category(char)
-    if char in "\n\r\x85\u2028":
-        return "\n"
-    if char in "\f\u2029":
-        return "\n\n"
+    if char == "\n":
+        return char
     if char.isspace() or char == "\u200b":
         return " "
     if char in "’‘´`ʼ":
@@ -49,16 +47,28 @@ def _visible(char: str) -> str:
 
 
 _VISIBLE = Translation(_visible)
+_SPELLED = Translation(lambda char: char if char == LETTER else _visible(char))
 
 
-def tidied(text: str, offset: int = 0) -> Draft:
-    """Plain spaces, line ends and apostrophes, and no invisible characters."""
-    draft = Draft(text, offset)
+def plain_lines(draft: Draft) -> None:
+    """Every system's line ends as one kind, and none of a terminal's colours."""
+    if not draft.text.isprintable():
+        draft.sub(r"\x1b\[[\d;]*+m|\r(?=\n)", "")
+        draft.sub(r"[\r\x85\u2028]", "\n")
+        draft.sub(r"[\f\u2029]", "\n\n")
+
+
+def tidied(text: str, spelled: bool = False) -> Draft:
+    """Plain spaces, line ends and apostrophes, and no invisible characters.
+
+    `spelled` says that any LETTER in `text` is ours.
+    """
+    draft = Draft(text)
     if not (text.isascii() and text.isprintable()):
-        draft.sub(r"\x1b\[[\d;]*+m|\r(?=\n)", "")  # a terminal's colours, and Windows' line ends
+        plain_lines(draft)
         if not text.isascii():
             draft.sub(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))", "")  # parts thousands
-        draft.translate(_VISIBLE)
+        draft.translate(_SPELLED if spelled else _VISIBLE)
     if not draft.text.isascii():
         # Composing sorts a run of marks in quadratic time; no script stacks this many.
         runs = re.finditer(r"[^\w\x00-\x7f]{30}", draft.text)

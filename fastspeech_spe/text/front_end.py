@@ -2,31 +2,38 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.text.captions import captions
 from fastspeech_spe.text.characters import (
     GIVEN,
     LONGEST_WORD,
     SOFT_DOT,
     bare,
     lower,
+    plain_lines,
     short_parts,
     tidied,
 )
 from fastspeech_spe.text.draft import Draft, compiled
-from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
+from fastspeech_spe.text.lines import LONGEST_LINE, end_lines, with_rests
 from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, Given, parse_markup
-from fastspeech_spe.text.pasted import end_short_lines, remove_web_markup
+from fastspeech_spe.text.pasted import visible
 from fastspeech_spe.text.splitting import group, passages
 from fastspeech_spe.tokens import GAP, Span, Tokens, Word
 
-_NOTHING = "There is nothing to speak: the text has no words or numbers."
 _STRENGTH = (GAP, ",", ".", "!", "?")  # of several marks in a row, the last listed counts
+
+
+class NothingToSpeak(UserError):
+    def __init__(self, source: object = None) -> None:
+        where = source or "the text"
+        super().__init__(f"There is nothing to speak: {where} has no words or numbers.")
 
 
 @lru_cache(maxsize=256)
@@ -55,48 +62,92 @@ class FrontEnd:
 
     def words(self, text: str) -> list[Word]:
         """A whole transcript, unsplit."""
-        words = self._read(text, [])
+        words = self._read_plain(text, [], 0, "", True, False)[0]
         if not words:
-            raise UserError(_NOTHING)
+            raise NothingToSpeak
         return words
 
-    def pieces(self, text: str | Iterable[str]) -> Iterator[list[Word]]:
-        """The text's sentences or clauses, each as soon as enough of it has been read."""
-        words = self._stream([text] if isinstance(text, str) else text)
+    def pieces(self, text: str | Iterable[str], literal: bool = False) -> Iterator[list[Word]]:
+        """The text's sentences or clauses, each as soon as enough of it has been read.
+
+        If it is `literal`, tags, links, entities and asterisks are text like any other.
+        """
+        offset, before, spoke = 0, "", False
+
+        def read(passage: str, held: list[Word], last: bool) -> list[Word]:
+            nonlocal offset, before, spoke
+            words, shown = self._read_plain(passage, held, offset, before, last, literal)
+            offset, before = offset + len(passage), (before + shown)[-3 * LONGEST_LINE :]
+            spoke = spoke or bool(words)
+            if last and not spoke:
+                raise NothingToSpeak
+            return words
+
+        return self.grouped(self._stream([text] if isinstance(text, str) else text, read))
+
+    def decoded(self, text: str) -> Iterator[Word]:
+        """The words, if any, of text that a document's parser has decoded and laid out."""
+        offset = 0
+
+        def read(passage: str, held: list[Word], last: bool) -> list[Word]:
+            nonlocal offset
+            held, words, spans = self._read(tidied(passage, spelled=True), held)
+            spans = [(offset + start, offset + end) for start, end in spans]
+            offset += len(passage)
+            return held + [changed(w, source=span) for w, span in zip(words, spans, strict=True)]
+
+        return self._stream([text], read)
+
+    def grouped(self, words: Iterable[Word]) -> Iterator[list[Word]]:
         return group(words, self.reader.naturalness)
 
-    def _stream(self, chunks: Iterable[str]) -> Iterator[Word]:
+    def _stream(
+        self, chunks: Iterable[str], read: Callable[[str, list[Word], bool], list[Word]]
+    ) -> Iterator[Word]:
         held: list[Word] = []  # a last word, to which the next passage may add a mark or a pause
-        spoke, offset, column = False, 0, 0
-        for passage, ended in passages(chunks, self._may_go_on):
-            words = self._read(passage, held, offset, column)
-            spoke, offset = spoke or bool(words), offset + len(passage)
-            column = len(passage.rpartition("\n")[2]) + column * ("\n" not in passage)
+        for passage, ended, last in passages(chunks, self._may_go_on):
+            words = read(passage, held, last)
             if ended and words and words[-1].after in (GAP, ","):
                 words[-1] = replace(words[-1], after=".")
             held = [] if ended else words[-1:]
             yield from words[: len(words) - len(held)]
-        if not spoke:
-            raise UserError(_NOTHING)
 
     def _may_go_on(self, word: str, following: str) -> bool:
         return f"{word}." in self.lexicon or self.reader.may_go_on(word, following)
 
-    def _read(self, text: str, held: list[Word], offset: int = 0, column: int = 0) -> list[Word]:
-        """`held`, then the words of `text`, which starts at `offset` and `column` in the source."""
-        if not text.isascii() and re.search("[\udc80-\udcff]", text):  # an argument's stray bytes
-            raise UserError("The text is not UTF-8, so some of its letters cannot be read.")
-        draft = tidied(text, offset)
+    def _read_plain(
+        self, text: str, held: list[Word], offset: int, before: str, last: bool, literal: bool
+    ) -> tuple[list[Word], str]:
+        """`held`, then the words of `text`; and that text as it is shown.
+
+        It starts at `offset` in the source, after text that is shown as `before`.
+        """
+        check_decoded(text)
+        if literal:
+            shown, emphases = Draft(text, offset), list[tuple[Span, int]]()
+            plain_lines(shown)
+        else:
+            shown, emphases = visible(text, offset)
+        draft = tidied(shown.text)
         if not offset and (name := self.reader.symbol_name(draft.text.strip())):
             draft.sub(r"\S", name)
-        remove_web_markup(draft)
-        end_short_lines(draft, column)
-        emphases = take_emphasis(draft)
+        end_lines(draft, len(before.rpartition("\n")[2]))
+        held, words, spans = self._read(draft, held)
+        placed = zip(words, shown.sources(spans), captions(shown.text, spans), strict=True)
+        words = [
+            changed(word, source=(a, b), written=text[a - offset : b - offset], caption=caption)
+            for word, (a, b), caption in placed
+        ]
+        if "\n" in shown.text:
+            with_rests(words, spans, shown.text, before, last)
+        return held + _emphasized(words, emphases), shown.text
+
+    def _read(self, draft: Draft, held: list[Word]) -> tuple[list[Word], list[Word], list[Span]]:
+        """`held`, with any mark that `draft` adds; the words of `draft`; and their sources."""
         words = list(held)
         spans = self._add_words(draft, words)
         words = self.phonemizer.pronounce(words)
-        placed = map(_placed, words[len(held) :], draft.sources(spans))
-        return words[: len(held)] + _emphasized(list(placed), emphases)
+        return words[: len(held)], words[len(held) :], draft.sources(spans)
 
     def _add_words(self, draft: Draft, words: list[Word]) -> list[Span]:
         """Add the words of `draft` to `words`. Returns their spans in its rewritten text."""
@@ -111,7 +162,7 @@ class FrontEnd:
                 words.append(self._word(written, after))
                 spans.append((start, end))
             elif not written:
-                _extend_last(words, after, 0)
+                extend_last(words, after, 0)
             elif written[0] == GIVEN:
                 item, ending = given.pop(), written[1:]
                 if item.text:
@@ -119,14 +170,14 @@ class FrontEnd:
                     words.append(Word(item.text + ending, tokens, after))
                     spans.append((start, end))
                 else:
-                    _extend_last(words, after, item.pause)
+                    extend_last(words, after, item.pause)
             else:
                 for part in short_parts(written):
                     if bare(part):
                         words.append(self._word(part, GAP))
                         spans.append((start, start + len(part)))
                     start += len(part)
-                _extend_last(words, after, 0)
+                extend_last(words, after, 0)
         return spans
 
     def _set_aside(self, draft: Draft) -> list[Given]:
@@ -164,12 +215,16 @@ class FrontEnd:
         return Word(written, (), after)
 
 
-def _placed(word: Word, source: Span) -> Word:
-    """`replace(word, source=source)`, which would take as long as all the rest of reading it."""
-    placed, fields = object.__new__(Word), word.__dict__.copy()
-    fields["source"] = source
-    object.__setattr__(placed, "__dict__", fields)
-    return placed
+def check_decoded(text: str) -> None:
+    if not text.isascii() and re.search("[\udc80-\udcff]", text):  # an argument's stray bytes
+        raise UserError("The text is not UTF-8, so some of its letters cannot be read.")
+
+
+def changed(word: Word, **changes: object) -> Word:
+    """As `dataclasses.replace`, which would take as long as all the rest of reading a word."""
+    new = object.__new__(Word)
+    object.__setattr__(new, "__dict__", word.__dict__ | changes)
+    return new
 
 
 def _emphasized(words: list[Word], emphases: list[tuple[Span, int]]) -> list[Word]:
@@ -180,7 +235,7 @@ def _emphasized(words: list[Word], emphases: list[tuple[Span, int]]) -> list[Wor
     return words
 
 
-def _extend_last(words: list[Word], after: str, pause: float) -> None:
+def extend_last(words: list[Word], after: str, pause: float) -> None:
     """Add a mark and a pause to what follows the last word."""
     if not words:
         if pause:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastspeech_spe.errors import UserError
-from fastspeech_spe.text.draft import Draft
+from fastspeech_spe.text.draft import Draft, compiled
 from fastspeech_spe.text.notation import looks_like_phones
 from fastspeech_spe.tokens import Tokens
 
@@ -41,14 +41,34 @@ def parse_markup(match: re.Match[str], given: Callable[[str, str], Tokens]) -> G
         phones, label = match["phones"].strip(), " ".join((match["label"] or "").split())
         tokens = given(phones, label or phones)
         return Given((label or "-".join(tokens)).lower(), tokens)
+    return Given(pause=pause_seconds(match))
+
+
+def pause_seconds(match: re.Match[str]) -> float:
     if not match["length"]:
-        return Given(pause=DEFAULT_PAUSE)
+        return DEFAULT_PAUSE
     units = {"(s|secs?|seconds?)?": 1, "ms|milliseconds?": 1e-3, "m|mins?|minutes?": 60}
     scales = [scale for names, scale in units.items() if re.fullmatch(names, match["unit"].lower())]
     length = re.sub(r",(?=\d{3})", "", match["length"]).replace(",", ".")
     if not scales or not re.fullmatch(r"\d+\.?\d*|\.\d+", length):
         raise UserError(f"Write a pause like [pause 1.5s] or [pause 300ms], not {match[0]}.")
-    return Given(pause=float(length) * scales[0])
+    return float(length) * scales[0]
+
+
+def shown(text: str) -> str:
+    """Without its pauses, and with words in place of the phones that they label."""
+
+    def show(match: re.Match[str]) -> str:
+        return match[0] if _is_text(match) else match["label"] or match["phones"] or ""
+
+    return compiled(MARKUP).sub(show, text) if re.search(r"[{\[<]", text) else text
+
+
+def escaped(text: str) -> str:
+    """As long as `text`, and asking for nothing."""
+    if not re.search(r"[{\[<]", text):
+        return text
+    return compiled(rf"(?={MARKUP}).").sub(" ", text)
 
 
 def remove_markup(draft: Draft) -> None:

@@ -42,8 +42,8 @@ def _forced_end(window: str) -> int:
     return cut_point(window, len(window) - 1)
 
 
-def passages(chunks: Iterable[str], may_go_on: MayGoOn) -> Iterator[tuple[str, bool]]:
-    """Stretches that can be read alone, each with whether a sentence surely ends with it.
+def passages(chunks: Iterable[str], may_go_on: MayGoOn) -> Iterator[tuple[str, bool, bool]]:
+    """Stretches that can be read alone, and whether a sentence, and the text, ends with each.
 
     The cuts depend on the text alone, not on its chunks.
     """
@@ -57,9 +57,9 @@ def passages(chunks: Iterable[str], may_go_on: MayGoOn) -> Iterator[tuple[str, b
                     searched = max(0, len(held) - 100)  # no match of _END is longer
                     break
                 cut = end or _forced_end(held[:LONGEST_PASSAGE])
-                yield held[:cut], bool(end)
+                yield held[:cut], bool(end), False
                 held, searched = held[cut:], 0
-    yield held, True
+    yield held, True, True
 
 
 def _length(word: Word) -> int:
@@ -97,7 +97,7 @@ def group(words: Iterable[Word], naturalness: Naturalness) -> Iterator[list[Word
     for word in words:
         held.append(word)
         size += _length(word)
-        whole = word.after in ".?!" or word.pause > 0
+        whole = word.after in ".?!" or word.pause > 0 or word.rest > 0
         while len(held) > 1:
             cut = _early_cut(held) if first and size > FIRST_PIECE else 0
             if not cut and size > LONGEST_PIECE * (1 if whole else 2):

@@ -45,7 +45,7 @@ pages 1-413 | pages one to four hundred thirteen
 QoQ, IoT, DDoS, BSc, McCoy | q o q i o t d d o s b s c mccoy
 JPEGs at 9 PT. I said NO | jay pegs at nine p t i said no
 <p class="x">Hi <a href='/c'>you</a></p>a < b<!-- no --> | hi you a less than b
-![A cat](cat.png), [docs](/docs/), [W](http://w.org/A_(b) "t") | a cat docs w
+![A cat](cat.png), [docs](/docs/), [W](http://w.org/A_(b) "t") | docs w
 A &amp; B &mdash; 5 &lt; 6, &euro;5, R&D; | a and b five less than six five euros r and d
 XIV. | fourteen
 IV. The Storm | four the storm

@@ -6,7 +6,6 @@ from collections.abc import Container
 
 from fastspeech_spe.text.characters import ALTERED, LETTER, Translation, is_mark, tidied, unwrap
 from fastspeech_spe.text.draft import Draft, compiled
-from fastspeech_spe.text.emphasis import take_emphasis
 from fastspeech_spe.text.english import (
     abbreviations,
     capitals,
@@ -18,8 +17,9 @@ from fastspeech_spe.text.english import (
 )
 from fastspeech_spe.text.english.dictionary import look_up
 from fastspeech_spe.text.english.pronunciation import MARKED
+from fastspeech_spe.text.lines import end_lines
 from fastspeech_spe.text.markup import remove_markup
-from fastspeech_spe.text.pasted import end_short_lines, remove_web_markup
+from fastspeech_spe.text.pasted import visible
 from fastspeech_spe.text.rules import Match, Rules, any_of, follows, spell, table
 
 _SYMBOLS = table("""
@@ -168,6 +168,7 @@ _REMAINING.add(r"\. ?\.", r"(?<!\.)(?<!\. )\.(?: ?\.)++(?= ?[a-z]| I\b)", ",")
 _REMAINING.add("[_*#~^|<>]", r"[_*#~^|<>]+", " ")
 
 _SIGNS = Rules()
+_SIGNS.add(r"©|\([Cc]\)", r"(?i)(?<=copyright):? (?:©|\(c\))", "")
 _SIGNS.add("§§", "§§", "sections")
 _SIGNS.add("!=", r"!=", " ≠ ")
 _SIGNS.add(r"\+/?-", r"\+/?-", "±")
@@ -207,12 +208,10 @@ def rewrite(draft: Draft, keep: Container[str] = ()) -> None:
 
 def normalize(text: str) -> str:
     """The words to speak, with their punctuation. It never raises, and leaves no digit."""
-    draft = tidied(text)
+    draft = tidied(visible(text)[0].text)
     if name := symbol_name(draft.text.strip()):
         return name
-    remove_web_markup(draft)
-    end_short_lines(draft)
-    take_emphasis(draft)
+    end_lines(draft)
     remove_markup(draft)
     rewrite(draft)
     spoken = draft.text.replace(LETTER, "").replace(ALTERED, "")
