@@ -4,6 +4,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -49,6 +50,15 @@ SOUND_FILES = {".flac": "FLAC", ".ogg": "OGG", ".mp3": "MP3", ".aiff": "AIFF"}
 WRITTEN = (".wav", *SOUND_FILES, *CODECS)
 
 
+@dataclass
+class Tags:
+    """What an audiobook says of itself. Only MP4 holds chapters; add them until its end."""
+
+    title: str = ""
+    author: str = ""
+    chapters: list[tuple[str, float]] = field(default_factory=list)  # titles, and starts in seconds
+
+
 def to_pcm16(audio: np.ndarray) -> np.ndarray:
     return np.rint(np.clip(np.nan_to_num(audio), -1, 1) * 32767).astype("<i2")
 
@@ -64,9 +74,10 @@ class AudioWriter:
         target: str | Path | BinaryIO,
         sample_rate: int = MEL.sample_rate,
         whole_file: WholeFile = whole_file,
+        tags: Tags | None = None,
     ) -> None:
         self.target = Path(target) if isinstance(target, str) else target
-        self.sample_rate, self._whole_file = sample_rate, whole_file
+        self.sample_rate, self._whole_file, self._tags = sample_rate, whole_file, tags
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -76,7 +87,7 @@ class AudioWriter:
             if isinstance(target, Path):
                 check_suffix(target)
                 part = stack.enter_context(self._whole_file(target))
-                writer = _file_writer(part, target.suffix.lower(), self.sample_rate)
+                writer = _file_writer(part, target.suffix.lower(), self.sample_rate, self._tags)
             else:
                 writer = wav_stream(target, self.sample_rate)
             self._write = stack.enter_context(writer)
@@ -96,8 +107,9 @@ def write_audio(
     audio: np.ndarray,
     sample_rate: int = MEL.sample_rate,
     whole_file: WholeFile = whole_file,
+    tags: Tags | None = None,
 ) -> None:
-    with AudioWriter(path, sample_rate, whole_file) as writer:
+    with AudioWriter(path, sample_rate, whole_file, tags) as writer:
         writer.write(audio)
 
 
@@ -106,9 +118,11 @@ def check_suffix(path: Path) -> None:
         raise UserError(f"Cannot write {path}: end its name with {', '.join(WRITTEN)}.")
 
 
-def _file_writer(path: Path, suffix: str, rate: int) -> AbstractContextManager[Write]:
+def _file_writer(
+    path: Path, suffix: str, rate: int, tags: Tags | None
+) -> AbstractContextManager[Write]:
     if suffix in CODECS:
-        return encoded(path, CODECS[suffix], rate)
+        return encoded(path, CODECS[suffix], rate, tags)
     return _sound_file(path, SOUND_FILES[suffix], rate) if suffix != ".wav" else _wav(path, rate)
 
 
@@ -189,7 +203,9 @@ def resampled(write: Write, rate: int, to: int) -> Iterator[Write]:
 
 
 @contextmanager
-def encoded(target: Path | BinaryIO, codec: Codec, rate: int) -> Iterator[Write]:
+def encoded(
+    target: Path | BinaryIO, codec: Codec, rate: int, tags: Tags | None = None
+) -> Iterator[Write]:
     """Through FFmpeg's libraries."""
     try:
         import av
@@ -214,9 +230,14 @@ def encoded(target: Path | BinaryIO, codec: Codec, rate: int) -> Iterator[Write]
     try:
         stream: Any = container.add_stream(codec.name, own_rate, dict(codec.options))
         stream.layout, stream.bit_rate = "mono", codec.bit_rate
+        if tags:
+            named = {"title": tags.title, "artist": tags.author, "comment": "Synthetic speech"}
+            container.metadata.update({k: _printable(v) for k, v in named.items() if v})
         with resampled(write, rate, own_rate) as write_any:
             yield write_any
         container.mux(stream.encode(None))
+        if tags and codec.container == "ipod":
+            container.set_chapters(_chapters(tags, count / own_rate))
         container.close()
     except BaseException as error:
         with suppress(av.FFmpegError):
@@ -224,3 +245,21 @@ def encoded(target: Path | BinaryIO, codec: Codec, rate: int) -> Iterator[Write]
         if isinstance(error, av.FFmpegError):
             raise OSError(error.errno, error.strerror) from error
         raise
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
+def _chapters(tags: Tags, seconds: float) -> list[Any]:
+    edges = [round(1000 * at) for at in (*(start for _, start in tags.chapters), seconds)]
+    return [
+        {
+            "id": index + 1,
+            "start": edges[index],
+            "end": edges[index + 1],
+            "time_base": Fraction(1, 1000),
+            "metadata": {"title": _printable(title) or f"{index + 1}"},
+        }
+        for index, (title, _) in enumerate(tags.chapters)
+    ]

@@ -3,10 +3,13 @@
 import argparse
 import json
 import os
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from fastspeech_spe.config import Config, load_config, parse_overrides
+from fastspeech_spe.errors import UserError
 from fastspeech_spe.progress import note
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -40,6 +43,26 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def print_result(args: argparse.Namespace, result: dict[str, Any], text: str) -> None:
     print(json.dumps(result, allow_nan=False) if args.json else text)
+
+
+def add_text(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("text", nargs="?", metavar="TEXT", help="- or nothing reads standard input")
+    source.add_argument("--file", type=Path, help="plain text, .md, .html, .ssml or .epub")
+    parser.add_argument(
+        "--markup",
+        default="auto",
+        metavar="KIND",
+        help="auto (the default), text, markdown, html, ssml or epub",
+    )
+
+
+def text_source(args: argparse.Namespace) -> "str | Path | Iterable[str]":
+    from fastspeech_spe.documents import read_chunks
+
+    if args.text is None and args.file is None and sys.stdin.isatty():
+        raise UserError("Give a TEXT, or --file, or pipe the text in.")
+    return args.file or (read_chunks(sys.stdin.buffer) if args.text in (None, "-") else args.text)
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 """A trained voice: its file, and text → speech."""
 
-from fastspeech_spe.voice.speech import Speech, WordTime
+from fastspeech_spe.voice.speech import ChapterTime, MarkTime, Speech, WordTime
 from fastspeech_spe.voice.voice import Voice
 
-__all__ = ["Speech", "Voice", "WordTime"]
+__all__ = ["ChapterTime", "MarkTime", "Speech", "Voice", "WordTime"]

@@ -29,7 +29,7 @@ class BundledEngine(OnnxEngine):
         header, arrays = read_weights(path)
         self.path, self.info, self.takes_edits = path, VoiceInfo.from_header(path, header), True
         with self._or_damaged():
-            self.session = open_session(path.with_name(SPEAK), optimize=False)
+            self.session = self._session()
             if self.session.get_modelmeta().graph_description != made_for(header):
                 raise UserError(
                     f"The graphs beside {path} are another voice's. Run: python data/make_graphs.py"
@@ -39,3 +39,6 @@ class BundledEngine(OnnxEngine):
             names = [value.name for value in unpack.get_outputs()]
             stored = {i.name: arrays[i.name.removeprefix(STORED)] for i in unpack.get_inputs()}
             self.constants = dict(zip(names, unpack.run(names, stored), strict=True))
+
+    def _session(self, threads: int = 0) -> Any:
+        return open_session(self.path.with_name(SPEAK), optimize=False, threads=threads)

@@ -1,11 +1,13 @@
 """Tokens → samples in ONNX Runtime, without torch."""
 
+import copy
 import mmap
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +77,7 @@ class OnnxEngine:
         with self._or_damaged():
             if not unsaved and _seal_is_broken(path):
                 raise ValueError("its checksum is wrong")
-            self.session = open_session(unsaved or path)
+            self.session = open_session(unsaved) if unsaved else self._session()
             if self.session.get_outputs()[0].name == "output":
                 raise UserError(f"{path} is in Piper's format, which only Piper's programs speak.")
             header = self.session.get_modelmeta().custom_metadata_map[KEY]
@@ -83,6 +85,17 @@ class OnnxEngine:
             self.takes_edits = len(self.session.get_outputs()) == len(OUTPUTS)  # not in version 1
             if not set(self.info.heard) <= set(self.info.inventory):
                 raise ValueError("it has heard a token that it lacks")
+
+    @cached_property
+    def single_threaded(self) -> "OnnxEngine":
+        """The same voice, to run on only the thread that calls it."""
+        engine = copy.copy(self)
+        with self._or_damaged():
+            engine.session = self._session(threads=1)
+        return engine
+
+    def _session(self, threads: int = 0) -> Any:
+        return open_session(self.path, threads=threads)
 
     def speak(
         self, tokens: list[int], controls: Controls, edits: np.ndarray | None = None

@@ -1,9 +1,11 @@
 """Text → speech, on a torch or an ONNX engine."""
 
+import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import numpy as np
 
@@ -11,13 +13,17 @@ from fastspeech_spe.config import Config
 from fastspeech_spe.errors import UserError, is_installed, needs_full_install
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.store import Clip, Store
+from fastspeech_spe.tokens import Chapter, Word
 from fastspeech_spe.voice.controls import Controls, check_limits
 from fastspeech_spe.voice.info import VOICE_FILE
 from fastspeech_spe.voice.speech import Speech
 from fastspeech_spe.voice.syllables import Piece
-from fastspeech_spe.voice.takes import Take, perform, plan
+from fastspeech_spe.voice.takes import Take
+from fastspeech_spe.voice.timeline import arrange, perform
+from fastspeech_spe.voice.workers import default_workers
 
 if TYPE_CHECKING:
+    from fastspeech_spe.documents import Cast, Document, Source
     from fastspeech_spe.text import FrontEnd
     from fastspeech_spe.voice.onnx_engine import OnnxEngine
     from fastspeech_spe.voice.prosody import Prosody
@@ -76,8 +82,9 @@ class Voice:
 
     def synthesize(
         self,
-        text: str | Iterable[str],
+        text: "Source",
         *,
+        markup: str = "auto",
         speed: float = 1.0,
         pitch: float = 0.0,
         energy: float = 0.0,
@@ -85,32 +92,60 @@ class Voice:
         speaker: str | None = None,
         seed: int = 0,
     ) -> Speech:
-        """Speak the whole text. `pitch` is in semitones, `energy` in dB.
+        """Speak the whole text, or the file at a `Path`. `pitch` is in semitones, `energy` in dB.
 
         With a `variation` of 1, each `seed` gives another take.
         """
-        takes = self._plan(text, speed, pitch, energy, variation, speaker, seed)
-        return Speech.join(list(perform(self.engine, takes)))
+        takes = self._plan(text, markup, speed, pitch, energy, variation, speaker, seed)
+        return Speech.join(list(perform(self.engine, takes, default_workers())))
 
     def stream(
         self,
-        text: str | Iterable[str],
+        text: "Source",
         *,
+        markup: str = "auto",
         speed: float = 1.0,
         pitch: float = 0.0,
         energy: float = 0.0,
         variation: float = 0.0,
         speaker: str | None = None,
         seed: int = 0,
+        workers: int | None = None,
     ) -> Iterator[Speech]:
-        """As `synthesize`, a sentence or clause at a time. `text` may be an open file."""
-        takes = self._plan(text, speed, pitch, energy, variation, speaker, seed)
-        return perform(self.engine, takes)
+        """As `synthesize`, a sentence or clause at a time. `text` may be an open file.
+
+        In ONNX Runtime, `workers` threads speak ahead: by default one a core, but none for an open
+        file or other iterable, whose next sentence may be slow to come.
+        """
+        document = _document(text, markup)
+        takes = self._plan(document, markup, speed, pitch, energy, variation, speaker, seed)
+        return perform(self.engine, takes, workers or (default_workers() if document.size else 1))
+
+    def narrate(
+        self,
+        text: "Source",
+        out: str | Path | BinaryIO,
+        *,
+        markup: str = "auto",
+        timings: str | Path | None = None,
+        mel: str | Path | None = None,
+        format: str | None = None,
+        **controls: Any,
+    ) -> list[Path]:
+        """Speak into a file, in flat memory. Returns what it wrote. `controls` are `stream`'s.
+
+        For a `Path`, an `out` that does not look like audio is a folder. It gets a file in `format`
+        for each chapter, or for each line of plain text.
+        """
+        from fastspeech_spe.voice.narration import narrate
+
+        return narrate(self, text, out, markup, timings, mel, format, **controls)
 
     def prosody(
         self,
-        text: str | Iterable[str],
+        text: "Source",
         *,
+        markup: str = "auto",
         like: str | Path | None = None,
         speed: float = 1.0,
         pitch: float = 0.0,
@@ -123,16 +158,31 @@ class Voice:
         from fastspeech_spe.voice.prosody import Prosody
 
         self._need_edits()
-        takes: Iterable[Take] = self._plan(text, speed, pitch, energy, variation, speaker, seed)
+        takes: Iterable[Take]
+        takes = self._plan(text, markup, speed, pitch, energy, variation, speaker, seed)
         if like is not None:
             from fastspeech_spe.voice.transfer import like_recording
 
             takes = like_recording(self.engine, list(takes), Path(like), speed)
         return Prosody(self.engine, takes)
 
+    def pieces(
+        self, text: "Source", *, markup: str = "auto", speaker: str | None = None
+    ) -> Iterator[list[Word]]:
+        """The words of each sentence or clause, as this voice reads them. Nothing is spoken."""
+        return _document(text, markup).pieces(self.front_end, self._cast(speaker))
+
+    def _cast(self, speaker: str | None) -> "Cast":
+        from fastspeech_spe.documents import Cast
+
+        means = (math.exp(mean) for mean, _ in self.info.statistics.pitch)
+        pitches = dict(zip(self.speakers, means, strict=True))
+        return Cast(pitches, self.speakers[self.info.speaker_index(speaker)])
+
     def _plan(
         self,
-        text: str | Iterable[str],
+        text: "Source",
+        markup: str,
         speed: float,
         pitch: float,
         energy: float,
@@ -145,16 +195,32 @@ class Voice:
         check_limits(variation=variation)
         if variation:
             self._need_edits()
-        return plan(self.engine, self.front_end.pieces(text), controls, variation)
+        cast = replace(self._cast(speaker), seconds=partial(self._seconds, Controls(index)))
+        pieces = _document(text, markup).pieces(self.front_end, cast)
+        return arrange(self.engine, pieces, controls, variation)
+
+    def _seconds(self, controls: Controls, words: list[Word]) -> float:
+        """From the start of the first word to the end of the last."""
+        takes = arrange(self.engine, self.front_end.grouped(words), controls, 0)
+        times = [word for speech in perform(self.engine, takes) for word in speech.words]
+        return times[-1].end - times[0].start
 
     def _need_edits(self) -> None:
         if not self.engine.takes_edits:
             raise UserError("This ONNX file cannot change its prosody. Export the voice again.")
 
-    def check(self, text: str) -> None:
-        """Raise the error, if any, that speaking `text` would."""
-        for words in self.front_end.pieces(text):
-            Piece(words, self.info)
+    def check(
+        self, text: "Source", *, markup: str = "auto", speaker: str | None = None
+    ) -> list[Chapter]:
+        """Raise the error, if any, that speaking `text` would. Returns its chapters."""
+        document, chapters = _document(text, markup), []
+        for words in self.pieces(document, speaker=speaker):
+            try:
+                Piece(words, self.info)
+            except UserError as error:
+                raise document.error(words[0], error) from None
+            chapters += [lead.chapter] if (lead := words[0].lead) and lead.chapter else []
+        return chapters
 
     def read_lines(self, path: Path) -> list[str]:
         """A file's non-empty lines. All are checked now, so that a bad one leaves no half set."""
@@ -196,6 +262,12 @@ class Voice:
         if engine.path.suffix.lower() == ".onnx":
             raise UserError("An ONNX voice can only speak. Use the run or voice it was made from.")
         return _torch_engine(engine.path, None, "cpu")
+
+
+def _document(text: "Source", markup: str) -> "Document":
+    from fastspeech_spe.documents import Document  # training loads this module, and no front end
+
+    return Document.of(text, markup)
 
 
 def _open_engine(

@@ -46,8 +46,8 @@ def test_subtitles(tmp_path, name, start):
     assert main(["synthesize", TEXT, "--out", "a.wav", "--timings", name]) == 0
     subtitles = (tmp_path / name).read_text()
     assert subtitles.startswith(start)
-    lines = [cue.split("\n")[2] for cue in subtitles.split("\n\n") if "-->" in cue]
-    assert " ".join(lines).lower() == TEXT.lower().replace(".", "") and max(map(len, lines)) <= 42
+    lines = [line for cue in subtitles.split("\n\n") for line in cue.splitlines()[2:]]
+    assert " ".join(lines) == TEXT and max(map(len, lines)) <= 42
 
 
 def test_a_file_a_line(tmp_path):
@@ -120,12 +120,17 @@ def test_standard_input_to_standard_output(monkeypatch, capfdbinary):
         (["--file", "missing.txt", "--out", "kept.wav"], "missing.txt"),
         (["--file", "latin.txt", "--out", "kept.wav"], "UTF-8"),
         (["--file", "lines.txt", "--out", "spoken"], "line 3"),
-        (["--file", "latin.txt", "--out", "book.mka"], ".m4b"),
+        (["--file", "lines.txt", "--out", "book.mka"], ".m4b"),
+        (["Hi", "--out", "kept.wav", "--markup", "rtf"], "markdown"),
+        (["Hi", "--out", "kept.wav", "--format", "mp3"], "folder"),
+        (["--file", "lines.txt", "--out", "spoken", "--format", "mka"], "m4b"),
+        (["<speak>Hi\n<s>there</speak>", "--out", "kept.wav"], "Line 2, column"),
         (["--file", "kept.wav", "--out", "kept.wav"], "input"),
     ],
 )
 def test_bad_input_is_named_and_changes_no_file(tmp_path, capsys, args, named):
-    files = {"kept.wav": b"mine", "latin.txt": b"caf\xe9 au lait", "lines.txt": b"One.\n\n***\n"}
+    lines = b"One.\n\nSay {AH1 QQ}.\n"
+    files = {"kept.wav": b"mine", "latin.txt": b"caf\xe9 au lait", "lines.txt": lines}
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
     assert main(["synthesize", *args]) == 1
