@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
@@ -22,8 +21,9 @@ from fastspeech_spe.server.catalog import Catalog, Entry
 from fastspeech_spe.server.formats import FORMATS, Encoder
 from fastspeech_spe.server.protocol import Refusal, SpeechRequest
 from fastspeech_spe.server.queueing import Queue, QueuedResponse, default_workers
-from fastspeech_spe.voice import Speech
+from fastspeech_spe.text.front_end import NothingToSpeak
 from fastspeech_spe.voice.controls import DEFAULTS, LIMITS
+from fastspeech_spe.voice.speech import WORDLESS, Speech
 
 PAGE = Path(__file__).parent / "page"
 PAGE_POLICY = (
@@ -32,7 +32,6 @@ PAGE_POLICY = (
 )
 FRESH = {"Cache-Control": "no-cache"}  # or a browser would keep the page of an older release
 MODEL = {"id": "fastspeech-spe", "object": "model", "created": 0, "owned_by": "local"}
-REST_FRAMES = 22  # a quarter of a second, for a text with no words
 
 
 class PageFiles(StaticFiles):
@@ -79,7 +78,8 @@ def create_app(
         return {
             "voices": [entry.describe() for entry in catalog.entries],
             "comparisons": catalog.comparisons,
-            "limits": {**LIMITS, "characters": protocol.MAX_CHARACTERS},
+            "limits": LIMITS
+            | {"characters": protocol.MAX_CHARACTERS, "document": protocol.MAX_DOCUMENT},
             "defaults": DEFAULTS,
         }
 
@@ -105,16 +105,17 @@ def create_app(
 
 
 def _pieces(entry: Entry, asked: SpeechRequest) -> Iterable[Speech]:
+    reading: dict[str, Any] = {"markup": asked.markup or "auto", "speaker": entry.speaker}
     try:
-        entry.voice.check(asked.input)  # now, while a fault late in the text can still be refused
-    except UserError:
-        if not asked.input.strip() or any(map(str.isalnum, asked.input)):
+        entry.voice.check(asked.input, **reading)  # now, while a late fault can still be refused
+    except UserError as error:
+        has_words = not isinstance(error, NothingToSpeak) and any(map(str.isalnum, asked.input))
+        if has_words or not asked.input.strip():
             raise
         # Chat clients send "..." or an emoji as a chunk, and drop the rest after an error.
-        mel = np.full((MEL.bands, REST_FRAMES), np.log(MEL.floor), np.float32)
-        return [Speech(np.zeros(REST_FRAMES * MEL.hop, np.float32), mel, [])]
+        return [Speech.silence(WORDLESS)]
     controls = asked.model_dump(include={*LIMITS, "seed"})
-    return entry.voice.stream(asked.input, speaker=entry.speaker, **controls)
+    return entry.voice.stream(asked.input, workers=1, **reading, **controls)  # the queue has them
 
 
 def _body(entry: Entry, asked: SpeechRequest) -> Iterator[bytes]:

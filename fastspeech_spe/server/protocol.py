@@ -15,9 +15,11 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.server.formats import FORMATS
 from fastspeech_spe.voice import Speech
 from fastspeech_spe.voice.controls import DEFAULTS, LIMITS
+from fastspeech_spe.voice.writers import mark_row, word_row
 
 MAX_CHARACTERS = 4096  # OpenAI's limit
-MAX_BYTES = 128 * 1024  # room for that much `input` and `instructions`, all in \u escapes
+MAX_DOCUMENT = 100_000  # characters, where `markup` is given: a client cannot cut that into parts
+MAX_BYTES = 1024 * 1024  # room for such a document in \u escapes
 # A finished file is held in memory, and pauses or digits can make hours of a short text.
 MAX_FILE_MINUTES = 30
 UPLOAD_SECONDS = 30  # for a request's headers, and again for its body
@@ -57,11 +59,12 @@ _Controls: Any = create_model("Controls", **_FIELDS)  # one field for each of a 
 class SpeechRequest(_Controls):
     """Other fields, among them `model` and `instructions`, are accepted and have no effect."""
 
-    input: str = Field(max_length=MAX_CHARACTERS)
+    input: str
     voice: str | None = None
     response_format: str = "mp3"
     stream_format: Literal["audio", "sse"] = "audio"
     # The rest are ours.
+    markup: Literal["auto", "text", "markdown", "html", "ssml"] | None = None
     speaker: str | None = None
     seed: int = Field(0, ge=0, lt=2**32)
     stream: bool | None = None
@@ -111,14 +114,17 @@ async def read_request(request: Request) -> SpeechRequest:
         message = f"A request's body must arrive within {UPLOAD_SECONDS} seconds."
         raise Refusal(408, "too_slow", message) from None
     try:
-        return SpeechRequest.model_validate_json(body.removeprefix(BOM_UTF8))
+        asked = SpeechRequest.model_validate_json(body.removeprefix(BOM_UTF8))
     except ValidationError as error:
         fault = error.errors()[0]
         param = str(fault["loc"][0]) if fault["loc"] else None
         message = f"{param or 'The request'}: {fault['msg'].removeprefix('Value error, ')}."
-        if fault["type"] == "string_too_long":
-            message = f"input: At most {MAX_CHARACTERS} characters. Send a longer text in parts."
         raise Refusal(400, fault["type"], message, param) from None
+    if len(asked.input) > (MAX_DOCUMENT if asked.markup else MAX_CHARACTERS):
+        limits = f"{MAX_CHARACTERS} characters, or {MAX_DOCUMENT:,} with the field 'markup'"
+        message = f"input: At most {limits}. Send a longer text in parts."
+        raise Refusal(400, "string_too_long", message, "input")
+    return asked
 
 
 async def _read_body(request: Request) -> bytearray:
@@ -127,6 +133,7 @@ async def _read_body(request: Request) -> bytearray:
         body += chunk
         if len(body) > MAX_BYTES:
             limits = f"{MAX_BYTES} bytes, and its input {MAX_CHARACTERS} characters"
+            limits += f", or {MAX_DOCUMENT:,} with the field 'markup'"
             raise Refusal(413, "too_large", f"A request may have at most {limits}.")
     return body
 
@@ -143,10 +150,8 @@ def details_event(piece: Speech) -> bytes:
     levels = np.interp(piece.mel, MEL_RANGE, (0, 255)).round().astype(np.uint8)
     return _event(
         type="speech.details",
-        words=[
-            {"word": word.text, "start": round(word.start, 3), "end": round(word.end, 3)}
-            for word in piece.words
-        ],
+        words=list(map(word_row, piece.words)),
+        marks=list(map(mark_row, piece.marks)),
         seconds=len(piece.audio) / piece.sample_rate,
         bands=len(levels),
         mel=b64encode(levels.tobytes()).decode(),

@@ -29,11 +29,11 @@ class ToneVoice:
         self.speakers, self.calls, self.spoken = list(speakers), [], []
         self.released, self.waiting = threading.Event(), threading.Event()
 
-    def check(self, text):
+    def check(self, text, **reading):
         if not any(map(str.isalnum, text)) or "unspeakable" in text:
             raise UserError("There is nothing to speak.")
 
-    def stream(self, text, **controls):
+    def stream(self, text, markup=None, workers=None, **controls):
         self.calls.append(controls)
         samples, seconds = 40 * MEL.hop, 40 * MEL.frame_seconds
         for i, word in enumerate(text.split()):
@@ -45,7 +45,7 @@ class ToneVoice:
             audio = 0.5 * np.sin(2 * np.pi * (int(word) if word.isdigit() else 200) * times)
             mel = np.full((MEL.bands, 40), np.log(MEL.floor), np.float32)
             mel[10, :20] = 2.0
-            word_time = WordTime(word, i * seconds, (i + 0.9) * seconds)
+            word_time = WordTime(word, i * seconds, (i + 0.9) * seconds, caption=f"{word} ")
             yield Speech(audio.astype(np.float32), mel, [word_time])
 
 

@@ -113,7 +113,7 @@ def test_events_carry_the_same_audio_and_the_details(client):
         "usage": {"input_tokens": 7, "output_tokens": 80, "total_tokens": 87},
     }
     second = [event for event in events if event["type"] == "speech.details"][1]
-    assert second["words"] == [{"word": "500", "start": 0.464, "end": 0.882}]
+    assert [(w["word"], w["start"], w["end"]) for w in second["words"]] == [("500", 0.464, 0.882)]
     levels = np.frombuffer(b64decode(second["mel"]), np.uint8).reshape(80, 40)
     assert (levels[10, :20] == 255).all() and levels.sum() == 20 * 255
 
@@ -222,8 +222,8 @@ def test_malformed_requests_are_refused(url):
             *((b, as_json, 400) for b in (b"", b"{", b"[]", b"\xff", b"[" * 9000)),
             (rb'{"input": "\ud800"}', as_json, 400),
             (b'{"input": "440"}', {"Content-Type": "text/plain"}, 415),
-            (b" " * 200_000, as_json, 413),
-            (iter([b" " * 50_000] * 4), as_json, 413),  # of unstated length
+            (b" " * 1_200_000, as_json, 413),
+            (iter([b" " * 300_000] * 4), as_json, 413),  # of unstated length
         ]:
             answer = http.post("/v1/audio/speech", content=body, headers=headers)
             assert answer.status_code == status

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from fastspeech_spe import Voice
 from fastspeech_spe.server import Catalog, protocol
 from fastspeech_spe.voice.controls import LIMITS
 
@@ -166,6 +167,29 @@ def test_a_long_text_is_one_take_that_can_be_scrolled_as_it_plays(page, url, voi
     start = page.locator("audio").evaluate("a => (a.pause(), a.currentTime)")
     assert start == pytest.approx(29 * WORD, abs=0.45)
     assert np.abs(np.fft.rfft(audio[-8000:], rate)).argmax() == 3200
+
+
+def test_a_document_is_read_whole_and_its_spoken_word_is_highlighted(page, start, monkeypatch):
+    monkeypatch.setattr(protocol, "MAX_CHARACTERS", 40)
+    page.goto(start(Catalog({"bundled": Voice.load()})))
+    speak(
+        page, f"<h1>😀 Fares</h1><script>{'no. ' * 30}</script><p>Dr. Li paid $12.50 &lt;b&gt;.</p>"
+    )
+    said, audio = page.locator(".said"), page.locator("audio")
+    expect(said).to_have_text("😀 Fares Dr. Li paid $12.50 <b>.", timeout=30_000)
+    audio.evaluate("a => { a.playbackRate = 8 }")
+    expect(said.locator(".current")).to_have_text("<b>.", timeout=30_000)  # as it plays
+    said.get_by_text("$12.50").click()
+    audio.evaluate("a => a.pause()")
+    page.locator(".spectrogram").press("End")
+    for word, item in [("cents", "$12.50"), ("fifty", "$12.50")]:
+        page.locator(".spectrogram").press("ArrowLeft")
+        expect(page.locator(".word.current")).to_have_text(word)
+        expect(said.locator(".current")).to_have_text(item)
+    said.get_by_text("Fares").click()
+    expect(said.locator(".current")).not_to_have_text("$12.50")
+    speak(page, f"<speak>{'Go on. ' * 9}\n<p>x</speak>")
+    expect(page.get_by_role("alert")).to_contain_text("Line 2, column")
 
 
 def test_parts_end_where_a_reader_would(page, url):

@@ -4,13 +4,27 @@ const CHECK_MS = 2000, PATIENCE_MS = 10_000;
 
 export class Locked extends Error {}
 
-/** The body of the answer, as text. */
-async function call(path, key, options) {
+/** Of a stream of server-sent events. */
+async function eachEvent(response, onEvent) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let held = "", last;
+  for (let read; !(read = await reader.read()).done; ) {
+    held += read.value;
+    if (!read.value.includes("\n")) continue;
+    const events = held.split("\n\n");
+    held = events.pop();
+    for (const event of events) onEvent((last = JSON.parse(event.slice("data: ".length))));
+  }
+  if (last?.type !== "speech.audio.done") throw new Error("cut short");
+}
+
+/** The body of the answer, as text, unless `onEvent` takes it as it comes. */
+async function call(path, key, options, onEvent) {
   const headers = { "Content-Type": "application/json", Authorization: `Bearer ${key}` };
   let response, text;
   try {
     response = await fetch(path, { ...options, headers });
-    text = await response.text();
+    text = await (response.ok && onEvent ? eachEvent(response, onEvent) : response.text());
   } catch (error) {
     if (error.name === "AbortError") throw error;
     if (error.name === "TimeoutError") throw new Error("The server does not answer. It may be hung.");
@@ -29,8 +43,8 @@ async function get(path, key, ...signals) {
 
 export const voices = (key, signal) => get("v1/audio/voices", key, signal);
 
-/** The events of one finished part. `onStall` hears of a server that makes no progress, and "" once it does. */
-export async function speech(fields, key, signal, onStall) {
+/** `onEvent` gets the events of one part. `onStall` hears of a server that makes no progress, and "" once it does. */
+export async function speech(fields, key, signal, onEvent, onStall) {
   const shape = { response_format: "pcm", stream_format: "sse", stream: false, details: true };
   const done = new AbortController();
   let turns, moved = Date.now();
@@ -43,8 +57,7 @@ export async function speech(fields, key, signal, onStall) {
     }, () => {});
   }, CHECK_MS);
   try {
-    const text = await call("v1/audio/speech", key, { method: "POST", body: JSON.stringify({ ...fields, ...shape }), signal });
-    return text.trim().split("\n\n").map((line) => JSON.parse(line.slice("data: ".length)));
+    await call("v1/audio/speech", key, { method: "POST", body: JSON.stringify({ ...shape, ...fields }), signal }, onEvent);
   } finally {
     clearInterval(watch);
     done.abort();

@@ -2,12 +2,12 @@
 
 import * as api from "./api.js";
 import * as form from "./form.js";
-import { inParts } from "./parts.js";
+import { hasMarkup, inParts } from "./parts.js";
 import { Take } from "./take.js";
 
 const $ = (id) => document.getElementById(id);
 const key = () => $("key").value.trim();
-let takes = [], inTurn = [], pending = null, mostCharacters;
+let takes = [], inTurn = [], pending = null, limits;
 
 /** Show one message, in place of the last. */
 function say(status, error = "") {
@@ -34,7 +34,7 @@ const reporting = (action) => async (event) => {
 async function refresh(signal = new AbortController().signal) {
   const listed = await api.voices(key(), signal);
   form.offer(listed);
-  mostCharacters = listed.limits.characters;
+  limits = listed.limits;
   $("unlock").hidden = true;
   $("request").hidden = false;
   return listed.voices.map((voice) => voice.id);
@@ -49,16 +49,27 @@ async function start() {
 async function record({ text, voices, settings }, signal) {
   const served = await refresh(signal), gone = voices.find((voice) => !served.includes(voice));
   if (gone) throw new Error(`The server no longer has the voice ${gone}. The menu now lists those that it has.`);
-  const parts = inParts(text.toWellFormed(), mostCharacters), total = parts.length * voices.length;
   const fields = Object.fromEntries(settings.map(({ name, value }) => [name, value]));
+  const isDocument = text.length > limits.characters && hasMarkup(text);
+  if (isDocument) Object.assign(fields, { markup: "auto", stream: true });
+  if (isDocument && text.length > limits.document && /^\s*</.test(text)) {
+    throw new Error(`HTML and SSML may have ${limits.document.toLocaleString("en")} characters here. For more, use synthesize --file.`);
+  }
+  const parts = inParts(text.toWellFormed(), isDocument ? limits.document : limits.characters), total = parts.length * voices.length;
   if (fields.variation) fields.seed = crypto.getRandomValues(new Uint32Array(1))[0]; // another take each time
   const made = voices.map((voice) => new Take(voice, text, settings));
   let count = 0;
   for (const [index, voice] of voices.entries()) {
     for (const input of parts) {
-      const status = total > 1 ? `Speaking part ${++count} of ${total}…` : "Speaking…";
+      const part = total > 1 ? `Speaking part ${++count} of ${total}…` : "Speaking…", take = made[index], offset = take.seconds;
+      let status = part;
       say(status);
-      made[index].addPart(await api.speech({ ...fields, input, voice }, key(), signal, (stall) => say(stall ? "" : status, stall)));
+      const onEvent = (event) => {
+        take.add(event, offset);
+        const last = isDocument && event.words?.at(-1);
+        if (last) say((status = `${part} ${10 * Math.floor((10 * last.to) / input.length)}%`));
+      };
+      await api.speech({ ...fields, input, voice }, key(), signal, onEvent, (stall) => say(stall ? "" : status, stall));
     }
     if (!made[index].words.length) throw new Error("There is nothing to speak: the text has no words or numbers.");
   }

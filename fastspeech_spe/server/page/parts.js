@@ -20,6 +20,9 @@ function lastBreak(text, most) {
   return text.slice(0, most).isWellFormed() ? most : most - 1;
 }
 
+/** Whether a part of it might be read wrongly without the rest. The server tells which markup it is. */
+export const hasMarkup = (text) => /^\s*<[a-z!?]|<\/[a-z]+>|^ {0,3}(#{1,6} |```|~~~|\||\[[^\]\n]{1,99}\]: )|\]\(/im.test(text);
+
 export function inParts(text, most) {
   const parts = [];
   for (let rest = text.trim(); rest; ) {

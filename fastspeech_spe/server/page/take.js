@@ -1,4 +1,4 @@
-// One voice's reading of the text: its player, and its spectrogram with the words on it.
+// One voice's reading of the text: that text, its player, and its spectrogram with the words on it.
 
 const COLOURS = [[0, 0, 4], [30, 12, 70], [120, 28, 110], [220, 80, 60], [252, 175, 30], [252, 255, 190]];
 const PALETTE = Array.from({ length: 256 }, (_, level) => {
@@ -35,11 +35,9 @@ export class Take {
   /** `settings` has each slider's `name`, `value`, `shown` value, and whether it was `changed`. */
   constructor(name, text, settings) {
     this.card = document.importNode(document.getElementById("take").content.firstElementChild, true);
-    [this.audio, this.link, this.view, this.strip, this.playhead] =
-      ["audio", "a", ".spectrogram", ".strip", ".playhead"].map((part) => this.card.querySelector(part));
+    [this.audio, this.link, this.view, this.strip, this.playhead, this.said] =
+      ["audio", "a", ".spectrogram", ".strip", ".playhead", ".said"].map((part) => this.card.querySelector(part));
     this.card.querySelector("h2").textContent = name;
-    const said = this.card.querySelector(".said");
-    said.textContent = said.title = text.length > 1000 ? `${text.slice(0, 1000)}…` : text;
     this.card.querySelector(".settings").textContent = settings.map((s) => `${s.name} ${s.shown}`).join(" · ");
     const changed = settings.filter((s) => s.changed).map((s) => s.name + s.value);
     this.link.download = `${[slug(name, 40), slug(text.slice(0, 200), 30), ...changed].join("_")}.wav`;
@@ -50,6 +48,12 @@ export class Take {
     this.audio.onplay = this.audio.onseeking = () => this.follow(true);
     this.audio.onpause = () => this.follow();
     this.view.onkeydown = (event) => this.press(event);
+    this.said.onclick = ({ target }) => {
+      const word = this.words.find((word) => word.item === target);
+      if (!word || !getSelection().isCollapsed) return;
+      this.audio.currentTime = word.start;
+      this.play();
+    };
     this.strip.onclick = (event) => {
       const { left, width } = this.strip.getBoundingClientRect();
       this.audio.currentTime = ((event.clientX - left) / width) * this.seconds;
@@ -57,11 +61,10 @@ export class Take {
     };
   }
 
-  /** The server's events for the next part of the text. */
-  addPart(events) {
-    const offset = this.seconds;
-    for (const event of events) if (event.type === "speech.details") this.addPiece(event, offset);
-    this.samples.push(new Blob(events.filter((event) => event.audio).map((event) => fromBase64(event.audio))));
+  /** One of the server's events, for a part of the text that begins at `offset` seconds. */
+  add(event, offset) {
+    if (event.type === "speech.details") this.addPiece(event, offset);
+    if (event.audio) this.samples.push(new Blob([fromBase64(event.audio)]));
   }
 
   /** Each piece gets a canvas of its own, since browsers limit the width of one. */
@@ -78,14 +81,21 @@ export class Take {
     this.strip.append(canvas);
     this.seconds += seconds;
     this.strip.style.setProperty("--seconds", this.seconds);
-    for (const { word, start, end } of words) {
+    for (const { word, start, end, caption } of words) {
       const label = Object.assign(document.createElement("span"), { className: "word", textContent: word });
       label.style.left = span(offset + start);
       label.style.width = span(end - start);
       label.style.setProperty("--lane", this.words.length % LANES);
       this.strip.append(label);
-      this.words.push({ start: offset + start, label });
+      this.words.push({ start: offset + start, label, item: caption.trim() ? this.addItem(caption) : this.words.at(-1)?.item });
     }
+  }
+
+  /** Written text, such as "$12.50", that may be spoken as several words. */
+  addItem(caption) {
+    const item = Object.assign(document.createElement("span"), { textContent: caption.trimEnd() });
+    this.said.append(item, caption.slice(item.textContent.length));
+    return item;
   }
 
   finish() {
@@ -117,6 +127,17 @@ export class Take {
     event.preventDefault();
   }
 
+  /** Only the text's own box scrolls, and not once the listener has scrolled it away. */
+  highlight(word, reveal) {
+    const { said, current } = this;
+    if (word === current && !reveal) return;
+    const inView = ({ offsetTop, offsetHeight }) => offsetTop >= said.scrollTop && offsetTop + offsetHeight <= said.scrollTop + said.clientHeight;
+    for (const shown of [current?.label, current?.item]) shown?.classList.remove("current");
+    for (const shown of [word?.label, word?.item]) shown?.classList.add("current");
+    if (word?.item && !inView(word.item) && (reveal || !current?.item || inView(current.item))) said.scrollTop = word.item.offsetTop - 4;
+    this.current = word;
+  }
+
   /** Move the playhead. The view turns a page as it nears the edge, unless the listener has scrolled away. */
   follow(reveal = false) {
     const share = Math.min(this.audio.currentTime / this.seconds, 1), x = share * this.strip.clientWidth;
@@ -125,9 +146,7 @@ export class Take {
     const inView = (at) => at >= scrollLeft && at <= scrollLeft + 0.9 * clientWidth;
     if (!inView(x) && (reveal || inView(this.lastX))) this.view.scrollLeft = x - 0.1 * clientWidth;
     this.lastX = x;
-    this.current?.classList.remove("current");
-    this.current = this.words[this.wordIndex]?.label;
-    this.current?.classList.add("current");
+    this.highlight(this.words[this.wordIndex], reveal);
     this.card.classList.toggle("playing", !this.audio.paused);
     cancelAnimationFrame(this.frame);
     if (!this.audio.paused) this.frame = requestAnimationFrame(() => this.follow());
