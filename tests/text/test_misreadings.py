@@ -58,6 +58,7 @@ at Port St. Lucie, Prof. (Ann) Lee | at port saint lucie professor ann lee
 It was no. 12 boys left. See no. 5 | it was no twelve boys left see number five
 His $5m house, the $20 I owe | his five million dollar house the twenty dollars i owe
 main.c, a_b.tar.gz, .env | main dot c a underscore b dot tar dot g z dot env
+if x<y or a>b | if x less than y or a greater than b
 5 sq.ft, e.g.this | five square feet for example this
 """
 

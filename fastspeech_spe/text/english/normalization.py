@@ -175,6 +175,11 @@ _SIGNS.add(r"\+/?-", r"\+/?-", "±")
 _SIGNS.add("[<>]=", r"[<>]=", lambda match: "≤" if match[0] == "<=" else "≥")
 _SIGNS.add("<", r"(?<=\w )<(?= \w)|<(?= ?[$£€.]?\d)", " less than ")
 _SIGNS.add(">", r"(?<=\w )>(?= \w)|(?<![A-Za-z-])>(?= ?[$£€.]?\d)", " greater than ")
+_SIGNS.add(
+    "[<>]",
+    r"(?<=\b[a-z])(?<![<'/].)(?:<(?=[a-z]\b(?!>))|>(?=[a-z]\b))",  # as in x<y
+    lambda match: " less than " if match[0] == "<" else " greater than ",
+)
 _SIGNS.add("#", r"#(?=\d)", "number ")
 _SIGNS.add("~", r"~ ?(?=[$£€]?\d)", "about ")
 
