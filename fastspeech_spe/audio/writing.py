@@ -37,7 +37,7 @@ class Codec:
 # At these bit rates the fastest settings are as near to the mel as the defaults, which take three
 # (AAC) and seven (Opus) times as long.
 _AAC, _OPUS = (
-    ("aac", 64_000, {"aac_coder": "fast"}),
+    ("aac", 64_000, {"aac_coder": "fast", "aac_pns": "0", "aac_tns": "0"}),
     ("libopus", 48_000, {"compression_level": "0"}),
 )
 CODECS = {
