@@ -164,6 +164,7 @@ def test_no_file_is_opened(said, tmp_path):
         (speak("<sub>a</sub>"), "needs alias"),
         (speak('<phoneme alphabet="x-jeita" ph="a">a</phoneme>'), "cannot take alphabet"),
         (speak('So.\n<phoneme ph="aЖ">a</phoneme>'), "Line 2, column 14: 'Ж'"),
+        (speak('<prosody duration="1s">' * 4 + "a" + "</prosody>" * 4), "at most 3 deep"),
         (speak("<s>" * 300), "nested over 200"),
         ('<!DOCTYPE speak [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>' + speak("&b;"), "declared"),
         ('<!DOCTYPE speak [<!ENTITY a SYSTEM "a.txt">]>' + speak("&a;"), "declared"),
