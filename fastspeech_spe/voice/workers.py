@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from fastspeech_spe.parallel import map_ahead, useful_threads
+from fastspeech_spe.workers import MOST_THREADS, cores, map_ahead
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,7 +19,7 @@ FIRST = 8
 
 def default_workers() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(useful_threads(), int(limit) or 1) if limit.isdecimal() else useful_threads()
+    return min(cores(), MOST_THREADS, (int(limit) or 1) if limit.isdecimal() else MOST_THREADS)
 
 
 def speak_all(
