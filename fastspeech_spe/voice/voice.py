@@ -155,7 +155,7 @@ class Voice:
         seed: int = 0,
     ) -> "Prosody":
         """The text's phones as `synthesize` would speak them, or `like` a recording of it."""
-        from fastspeech_spe.voice.prosody import Prosody
+        from fastspeech_spe.voice.timed_prosody import Prosody
 
         self._need_edits()
         takes: Iterable[Take]
