@@ -17,7 +17,10 @@ MARKDOWN = [
     ("A [link][1], <!-- no --> a note.[^n]\n\n[1]: http://a.org", "a link, a note."),
     ("Go to <https://www.example.org/a/b?c=1>.", "go to example dot org."),
     ("Tom &amp; Jerry&#39;s \\*own\\*", "tom and jerry's own."),
-    ("If a < b, List<T> or x<y and y>z", "if a less than b, list t or x y and y z."),
+    (
+        "If a < b, List<T> or x<y and y>z",
+        "if a less than b, list t or x less than y and y greater than z.",
+    ),
     ("---\ntitle: Unsaid\n---\n# Title\nText", "title. text."),
     ("---\nSaid\n\n---\nToo", "said. too."),
     ("3. Mix\n1. Bake\n   - [x] well", "three, mix. four, bake. well."),
