@@ -85,8 +85,15 @@ def _declared(chunks: Iterable[str]) -> tuple[str, Iterator[str]]:
     return "text", iter([head])
 
 
+def _named_kind(path: Path, markup: str) -> str:
+    kind = SUFFIXES.get(path.suffix.lower(), markup) if markup == "auto" else markup
+    if not path.exists() or (path.is_dir() and kind != "epub"):
+        raise UserError(f"There is no file {path}.")
+    return kind
+
+
 def _of_file(path: Path, markup: str) -> Document:
-    kind = SUFFIXES.get(path.suffix.lower(), "auto") if markup == "auto" else markup
+    kind = _named_kind(path, markup)
     document: Document
     if kind == "epub":
         document = _Book(path)
@@ -230,7 +237,7 @@ class Lines(Document):
 
 def in_parts(path: Path, markup: str = "auto") -> Document:
     """As it is spoken into a folder: plain text by its lines, and any other by its chapters."""
-    kind = SUFFIXES.get(path.suffix.lower(), markup) if markup == "auto" else markup
+    kind = _named_kind(path, markup)
     if kind == "epub" or (kind not in ("auto", "text") and not path.is_fifo()):
         return Document.of(path, markup)
     lines = Lines(text := "".join(read_chunks(path)), markup, path)

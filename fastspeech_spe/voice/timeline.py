@@ -57,19 +57,21 @@ def _timed(spoken: Spoken, frame: int) -> Speech:
     before = Speech.silence(lead.pause + lead.rest)
     edges = before.mel.shape[1] + np.append(0, spoken.frames.cumsum()).clip(max=mel.shape[1])
     times = ((frame + edges) * MEL.frame_seconds).tolist()
+    after, begins = Speech.silence(take.rest), frame * MEL.frame_seconds
+    ends = (frame + before.mel.shape[1] + mel.shape[1] + after.mel.shape[1]) * MEL.frame_seconds
     words, marks = [], []
     for w, (first, past) in zip(piece.words, piece.spans, strict=True):
         start, end = times[first], times[past]
         words.append(WordTime(w.text, start, end, w.written, w.source, w.file, w.caption, w.after))
         for mark in w.marks:
             sides = (times[0], times[-1]) if mark.seconds else (start, end)  # a break lies outside
-            at = max(sides[mark.from_end] + mark.seconds, frame * MEL.frame_seconds)
-            marks.append(MarkTime(mark.name, at))
+            at = sides[mark.from_end] + mark.seconds
+            marks.append(MarkTime(mark.name, min(max(at, begins), ends)))
     chapters = [
-        ChapterTime(chapter.number, chapter.title, frame * MEL.frame_seconds)
+        ChapterTime(chapter.number, chapter.title, begins)
         for chapter in filter(None, [lead.chapter])
     ]
     if take.gains is not None and take.gains.min() <= SILENT:
         mel = mel.clip(math.log(MEL.floor))
     speech = Speech(spoken.audio, mel, words, marks=marks, chapters=chapters)
-    return Speech.join([before, speech, Speech.silence(take.rest)])
+    return Speech.join([before, speech, after])

@@ -143,6 +143,12 @@ def test_a_line_with_nothing_to_speak_keeps_its_number(voice):
     assert len(two) == len(voice.synthesize("Two.").audio)
 
 
+def test_a_missing_file_is_named(voice):
+    for name, out in [("no.md", "a.wav"), ("no.epub", "a.wav"), ("no.txt", "out"), (".", "a.wav")]:
+        with pytest.raises(UserError, match=f"no file {name}"):
+            voice.narrate(Path(name), out)
+
+
 def test_workers_keep_the_order_and_never_wait_for_a_stream(voice, monkeypatch):
     monkeypatch.setattr(workers, "FIRST", 1)
     monkeypatch.setattr("fastspeech_spe.voice.voice.default_workers", lambda: 2)
