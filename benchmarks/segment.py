@@ -18,12 +18,9 @@ from pathlib import Path
 from planted import INTRODUCTION, Line, judge, plant, read_lines
 from prepare import run
 
-from fastspeech_spe import Voice
 from fastspeech_spe.config import DataConfig, load_config
-from fastspeech_spe.metrics.intelligibility import Judge
 from fastspeech_spe.metrics.transcripts import word_error_rate
 from fastspeech_spe.segment import segment
-from fastspeech_spe.training.run import train
 
 SENTENCES = 300  # that each voice speaks: the corpus's next, which none was trained on
 
@@ -80,6 +77,11 @@ def voices(args: argparse.Namespace, lines: list[Line], work: Path) -> None:
     for name in ("told", "untold"):
         print(f"{name}: {run(work / name, work / f'{name}-clips', 'segment')}")
         show(name, work / f"{name}-clips", truth)
+    # Only now, since a child's peak memory counts what its parent held.
+    from fastspeech_spe import Voice
+    from fastspeech_spe.metrics.intelligibility import Judge
+    from fastspeech_spe.training.run import train
+
     settings = {"train.steps": args.steps, "vocoder.adapt": 0, "seed": args.seed}
     listener, texts = Judge(), [line.text for line in lines[args.clips :][:SENTENCES]]
     for name in ("original", "told-clips", "untold-clips"):

@@ -12,7 +12,6 @@ import numpy as np
 from fastspeech_spe.alignment.aligner import MEAN_PRIOR, SIZE
 from fastspeech_spe.files import bundled
 from fastspeech_spe.phones import nearest
-from fastspeech_spe.tokens import GAP
 
 SEED = "data/weights/phone-models.npz"  # written by data/make_phone_models.py
 TRANSFORM_PRIOR, COVARIANCE_PRIOR, SPREAD_PRIOR = 200, 1000, 250  # in frames
@@ -60,12 +59,17 @@ def _seed() -> dict[str, np.ndarray]:
         return dict(seed)
 
 
+def known_units() -> list[str]:
+    """Those that the first models have, besides silence."""
+    return _seed()["units"][1:].tolist()
+
+
 class PhoneModels:
     """For `units`, of which the first is silence. `examples` adapt them to a reader."""
 
     def __init__(self, units: Sequence[str], examples: Examples | None = None) -> None:
-        seed, known = _seed(), _seed()["units"].tolist()
-        like = [known.index(unit if unit == GAP else nearest(unit, known[1:])) for unit in units]
+        seed, known = _seed(), known_units()
+        like = [0, *(1 + known.index(nearest(unit, known)) for unit in units[1:])]
         rows = (3 * np.array(like)[:, None] + np.arange(3)).ravel()
         means, spread = seed["means"][rows], seed["spreads"][rows].astype(float)
         self.units, self._examples, self._whiten = units, examples, whitening(seed["covariance"])

@@ -51,7 +51,8 @@ def describe(record: dict, most: int | None = None) -> str:
     """With the `most` longest of each kind of fault, or with all."""
     recordings = record["recordings"]
     kept, whole = (sum(own[key] for own in recordings) / 60 for key in ("kept", "seconds"))
-    lines = [f"Cut {record['utterances']:,} clips, {kept:.1f} minutes, from {whole:.1f} minutes."]
+    clips = f"{record['utterances']:,} clip" + "s" * (record["utterances"] != 1)
+    lines = [f"Cut {clips}, {kept:.1f} minutes, from {whole:.1f} minutes."]
     if record["transcribed_by"]:
         count = sum(not own["text"] for own in recordings)
         lines.append(

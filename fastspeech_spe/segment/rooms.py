@@ -11,7 +11,7 @@ from fastspeech_spe.segment.tape import Tape, frames
 NOISY, OTHER_VOICE = "noise or music under the speech", "another speaker or microphone"
 NOISE, SPEECH = "noise or music", "speech that is not in the text"
 # dB. Sound under speech counts if it is this near to the speech, and this far over the room's own.
-NEAR, OVER_ROOM = -30, 8
+NEAR, OVER_ROOM = -30, 4
 PAUSE, TURN = frames(0.25), frames(0.7)  # a voice may change after a sentence, or so long a pause
 # In one voice, the squared distance of a sentence from the usual stays under the first number, and
 # the second over its frames. The third is an octave of pitch, in deviations of a cepstrum.

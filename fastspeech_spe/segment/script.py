@@ -20,7 +20,7 @@ from fastspeech_spe.tokens import GAP, Span, Tokens, Word
 JOINED, SPACE, CLAUSE, SENTENCE, UNREADABLE = range(5)
 # Characters are searched for as the sounds that their romanised letters mostly have.
 LETTERS = str.maketrans("cgqxy", "kɡksi")
-OPENING = re.compile(r"""(?:[«‹¿¡(\[„‚“‘「『（]\s?|(?<!\S)["'*_»]+(?!\s))*$""")
+OPENING = re.compile(r"""(?:[«‹¿¡(\[{„‚“‘「『（]\s?|(?<!\S)["'*_»]+(?!\s))*$""")
 
 
 class Script:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastspeech_spe.alignment.aligner import CEPSTRA
 from fastspeech_spe.phones import Phone
-from fastspeech_spe.segment.phone_models import Examples, PhoneModels
+from fastspeech_spe.segment.phone_models import Examples, PhoneModels, known_units
 from fastspeech_spe.segment.script import CLAUSE, Script
 from fastspeech_spe.segment.tape import Tape, frames
 from fastspeech_spe.segment.viterbi import any_phones, through_text
@@ -51,7 +51,8 @@ class Found:
 class Search:
     def __init__(self, tape: Tape, script: Script) -> None:
         self.tape, self.script = tape, script
-        self.units = [GAP, *sorted({unit for word in script.sounds for unit in word})]
+        # With the script's sounds alone, one that has few would fit any speech as well as they do.
+        self.units = [GAP, *sorted({*known_units(), *(u for word in script.sounds for u in word)})]
         self._is_vowel = np.array([Phone.of(unit).syllabic for unit in self.units])
         numbers = {unit: number for number, unit in enumerate(self.units)}
         self._phones = np.array([numbers[unit] for word in script.sounds for unit in word])

@@ -35,7 +35,7 @@ from fastspeech_spe.workers import parallel_map
 JOURNAL = ".transcripts.jsonl"
 DEFAULTS = DataConfig()
 ADVICE = (
-    "It must be speech, and any text beside it must be what was read. "
+    " It must be speech, and any text beside it must be what was read. "
     "If that is not English, add --set data.language=CODE."
 )
 
@@ -98,7 +98,8 @@ def segment(
         record |= {"skipped": skipped, "unused": [path.name for path in unused]}
         record |= {"signature": signature, "digests": {s.name: own for s, own in known.items()}}
         if not record["utterances"]:
-            raise UserError(f"No clip can be cut from {named}. {ADVICE}\n{faults(record, 5)}")
+            advice = ADVICE * bool(readings)
+            raise UserError(f"No clip can be cut from {named}.{advice}\n{faults(record, 5)}")
         write_corpus(outcomes, record, ours)
         shutil.rmtree(out / WORK)
     return record

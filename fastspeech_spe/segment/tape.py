@@ -14,6 +14,7 @@ from fastspeech_spe.config import MEL
 
 FRAME = np.dtype([("bands", "<f2", BANDS), ("pitch", "<f2"), ("peak", "<f2")])
 BLOCK = 2048 * MEL.hop  # samples analysed at a time
+GAIN = 100  # lifts a faint recording off the mel's floor; all later measures are relative
 VOICES = (60.0, 500.0)  # Hz
 FLOOR = -3.0  # nats under a band's mean in speech. It makes a quiet room and a noisy one alike
 BETWEEN = 44  # frames of silence after each recording
@@ -26,7 +27,8 @@ def frames(seconds: float) -> int:
 def analyse(audio: np.ndarray) -> np.ndarray:
     """A FRAME for each whole hop."""
     rows = np.zeros(len(audio) // MEL.hop, FRAME)
-    rows["bands"], rows["pitch"] = log_mel(audio, BANDS, WINDOW).T, track_pitch(audio, *VOICES)
+    rows["bands"] = log_mel(GAIN * audio, BANDS, WINDOW).T
+    rows["pitch"] = track_pitch(audio, *VOICES)
     peaks = np.abs(audio[: len(rows) * MEL.hop]).reshape(-1, MEL.hop).max(axis=1)
     rows["peak"] = np.minimum(peaks, np.finfo(np.float16).max)
     return rows

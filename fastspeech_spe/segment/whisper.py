@@ -17,7 +17,7 @@ from fastspeech_spe.metrics.intelligibility import RATE, TOKENS_A_SECOND, whispe
 from fastspeech_spe.metrics.loading import downloading
 from fastspeech_spe.workers import cores
 
-MOST_WORKERS = 4  # each holds a batch, of 0.5 GB with the default model
+MOST_WORKERS = 4  # each holds a batch's working memory
 # Whisper's own test for silence: the chance that it gives to that, and a token's log chance.
 NO_SPEECH, UNSURE = 0.6, -1.0
 

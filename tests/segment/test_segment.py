@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from fastspeech_spe.audio import read_audio
 from fastspeech_spe.cli import main
@@ -95,8 +96,19 @@ def test_chapters_share_the_one_text_of_their_folder(studio, tmp_path, rows_of):
     assert [own["source"] for own in record["skipped"]] == ["3.wav"]
 
 
-def test_another_text_gives_no_corpus(memo, studio, tmp_path):
-    (memo / "memo.txt").write_text(" ".join(studio.texts[30:60]), "utf-8")
+def test_a_faint_recording_is_found_and_turned_up(memo, studio, tmp_path, rows_of):
+    soundfile.write(
+        memo / "memo.wav", read_audio(memo / "memo.wav") / 500, MEL.sample_rate, "FLOAT"
+    )
+    segment(memo, tmp_path / "out")
+    assert " ".join(row["text"] for row in rows_of(tmp_path / "out")) == " ".join(studio.texts[:8])
+    peaks = [np.abs(read_audio(path)).max() for path in tmp_path.glob("out/wavs/*")]
+    assert max(peaks) == pytest.approx(0.95, abs=0.01)
+
+
+@pytest.mark.parametrize("loop", ["", "Thank you. ", "你好，世界。"])
+def test_another_text_gives_no_corpus(memo, studio, tmp_path, loop):
+    (memo / "memo.txt").write_text(30 * loop or " ".join(studio.texts[30:60]), "utf-8")
     with pytest.raises(UserError, match="must be what was read"):
         segment(memo, tmp_path / "out")
     assert not (tmp_path / "out/metadata.csv").exists()

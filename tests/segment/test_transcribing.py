@@ -78,12 +78,12 @@ def test_without_the_extra_it_says_what_is_missing(memo, tmp_path, monkeypatch, 
 
 
 @pytest.mark.skipif(
-    not any(cache_folder().glob("whisper/whisper-base-*")), reason="needs a converted whisper-base"
+    not any(cache_folder().glob("whisper/whisper-small-*")), reason="needs the model, converted"
 )
 def test_whisper_itself(studio):
     pytest.importorskip("ctranslate2")
     studio.say("read", 0)
     audio = resample(studio.pieces[0], MEL.sample_rate, RATE)
-    ((language, text),) = Whisper("openai/whisper-base", "auto").transcribe([audio])
+    ((language, text),) = Whisper(WHISPER, "auto").transcribe([audio])
     assert language == "en"
     assert word_errors(studio.texts[0], text).errors <= 1
