@@ -14,7 +14,7 @@ def register(commands: Commands) -> None:
         "recordings",
         type=Path,
         metavar="RECORDINGS",
-        help="a recording or a folder of them, each with any .txt, .md, .srt or .vtt named like it",
+        help="a recording or a folder of them, with any .txt, .md, .epub, .srt or .vtt so named",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
     parser.add_argument(

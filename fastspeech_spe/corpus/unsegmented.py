@@ -14,8 +14,8 @@ from fastspeech_spe.errors import UserError
 
 SEGMENTS = "segments"  # in a prepared folder, the corpus that was cut for it
 RECORD, WORK = "segments.json", ".segmenting"  # either marks a folder that `segment` wrote
-TEXTS = (".txt", ".lab", ".md", ".markdown", ".srt", ".vtt")  # in order of preference
-DOCUMENTS = (".doc", ".docx", ".epub", ".odt", ".pages", ".pdf", ".rtf")
+TEXTS = (".txt", ".lab", ".md", ".markdown", ".epub", ".srt", ".vtt")  # in order of preference
+DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
 NOT_READ = re.compile(r"(?i)readme|licen[cs]e|copying|notes")
 
 

@@ -18,7 +18,7 @@ from fastspeech_spe.segment.tape import BETWEEN, Tape, excerpts, frames
 from fastspeech_spe.tokens import Span
 
 VERSION = 1
-CODE = ("segment", "alignment", "audio", "text", "phones")
+CODE = ("segment", "alignment", "audio", "documents", "text", "phones")
 MOST_HOURS = 50
 ENOUGH = frames(120)  # to learn a voice from; shorter recordings are searched together
 

@@ -1,13 +1,18 @@
-"""The text beside a recording, as paragraphs: plain, Markdown, SRT or WebVTT."""
+"""The text beside a recording, as paragraphs: plain, Markdown, EPUB, SRT or WebVTT."""
 
 import html
 import re
-from bisect import bisect_right
+import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from pathlib import Path
 
 from fastspeech_spe.corpus.tables import read_lines
+from fastspeech_spe.documents.blocks import Block, Origin
+from fastspeech_spe.documents.epub import Epub
+from fastspeech_spe.documents.layout import Layout
+from fastspeech_spe.documents.markdown import parse_markdown
 from fastspeech_spe.errors import UserError
 
 LARGEST_TEXT = 10_000_000  # bytes; a 20-hour book has one million
@@ -33,11 +38,13 @@ class Paragraph:
 
 
 def read_paragraphs(path: Path) -> list[Paragraph]:
-    if path.stat().st_size > LARGEST_TEXT:
-        raise UserError(f"{path} is over {LARGEST_TEXT // 10**6} MB, the limit for a text.")
-    lines, suffix = read_lines(path), path.suffix.lower()
+    if (suffix := path.suffix.lower()) == ".epub":
+        return list(_of_blocks(Epub(path).blocks(), path))
+    _check_size(path, path.stat().st_size)
+    lines = read_lines(path)
     if suffix in (".md", ".markdown"):
-        return list(_markdown("\n".join(lines), path.name))
+        origin = Origin("\n".join(lines), str(path))
+        return list(_of_blocks(Layout(origin).blocks(parse_markdown(origin)), path))
     if suffix in (".srt", ".vtt") or any(map(TIMING.match, lines[:10])):
         if not (said := list(_subtitles(lines))):
             raise UserError(f"{path} has no cues, such as 00:00:01,000 --> 00:00:04,000 and words.")
@@ -46,18 +53,24 @@ def read_paragraphs(path: Path) -> list[Paragraph]:
     return [Paragraph(own, path.name) for is_text, own in groups if is_text]
 
 
-def _markdown(text: str, name: str) -> Iterator[Paragraph]:
-    from markdown_it import MarkdownIt
+def _of_blocks(blocks: Iterable[Block], path: Path) -> Iterator[Paragraph]:
+    size = 0
+    for origin, own in groupby(blocks, lambda block: block.origin):
+        breaks = [found.start() for found in re.finditer("\n", origin.text)]
+        name = ", ".join(filter(None, (path.name, origin.file)))
+        for runs in (block.runs for block in own if block.runs):
+            lines = [(bisect_left(breaks, run.source[0]) + 1, _shown(run.text)) for run in runs]
+            _check_size(path, size := size + sum(len(text) for _, text in lines))
+            yield Paragraph(lines, name, "")
 
-    for block in MarkdownIt().enable(["table", "strikethrough"]).parse(text):
-        if block.children and block.map:
-            shown = (
-                part.content
-                if part.type in ("text", "code_inline")
-                else "\n" * ("break" in part.type)
-                for part in block.children
-            )
-            yield Paragraph(enumerate("".join(shown).split("\n"), block.map[0] + 1), name)
+
+def _shown(text: str) -> str:
+    return re.sub(r"\s+", " ", unicodedata.normalize("NFC", text))
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST_TEXT:
+        raise UserError(f"{path} has over {LARGEST_TEXT // 10**6} MB of text, which is the limit.")
 
 
 def _subtitles(lines: list[str]) -> Iterator[Line]:

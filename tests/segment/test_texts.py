@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 
 from fastspeech_spe.errors import UserError
@@ -8,7 +10,8 @@ from fastspeech_spe.text import FrontEnd
 SAID = 'Dr. Lee said, "Tea & cake." It cost $5.'
 FILES = {
     "plain.txt": 'Dr. Lee said, "Tea\n& cake."\n\n\nIt cost $5.\n',
-    "marked.md": '> Dr. **Lee** said, "[Tea](x.html) &amp; cake."\n\nIt cost $5.',
+    "marked.md": '---\ntitle: No\n---\n> Dr. **Lee** said, "[Tea](x.html) &amp; cake."\n\n'
+    "It cost\n$5.",
     "cues.srt": "1\n00:00:01,000 --> 00:00:02,000\n[music]\n\n2\n00:00:02,000 --> 00:00:04,000\n"
     '- Dr. <i>Lee</i> said,\n"Tea &\n\n3\n00:00:04,000 --> 00:00:06,000\ncake." It cost $5.\n',
     "cues.vtt": "WEBVTT\n\nNOTE not said\n\nfirst\n00:01.000 --> 00:02.000 align:start\n"
@@ -37,6 +40,28 @@ def test_places_to_cut_and_the_punctuation_on_each_side(tmp_path):
     ]
     assert [own.text(range(3)), own.text(range(3, 6))] == ["Dr. Lee said,", '"Tea & cake."']
     assert [own.place(word) for word in (0, 5, 6)] == [f"a.txt, line {n}" for n in (1, 2, 5)]
+
+
+@pytest.mark.parametrize(("name", "lines"), [("marked.md", [4, 6, 7]), ("cues.srt", [7, 12, 12])])
+def test_a_place_is_a_line_of_the_file(tmp_path, name, lines):
+    own = script(tmp_path / name, FILES[name])
+    assert [own.place(word) for word in (0, 6, 9)] == [f"{name}, line {n}" for n in lines]
+
+
+def test_an_epub_is_read_in_the_order_of_its_spine(tmp_path):
+    files = {
+        "META-INF/container.xml": '<container><rootfile full-path="book.opf"/></container>',
+        "book.opf": '<package><manifest><item id="a" href="a.html"/><item id="b" href="b.html"/>'
+        '</manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>',
+        "a.html": "<body>\n<p>It cost $5.</p></body>",
+        "b.html": '<body><p>Dr. <b>Lee</b> said,\n\n"Tea &amp; cake."</p></body>',
+    }
+    with zipfile.ZipFile(path := tmp_path / "book.epub", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    own = Script(read_paragraphs(path), FrontEnd("phones", "english"), True)
+    assert own.text(range(len(own))) == SAID
+    assert own.place(6) == "book.epub, a.html, line 2"
 
 
 def test_no_clip_may_span_what_cannot_be_read(tmp_path):
