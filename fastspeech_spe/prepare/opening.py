@@ -132,8 +132,11 @@ def align(corpus: str | Path, out: str | Path, data: DataConfig = DEFAULTS) -> d
     if Path(out).exists() and not Path(out).is_dir():
         raise UserError(f"{out} is a file. Name a folder for the TextGrids.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
-        source = locate(corpus)
-        store = (open_corpus if is_store(source) else prepare)(source, Path(work), data)
+        if is_store(source := locate(corpus)):
+            store = open_corpus(source, Path(work), data)
+        else:  # never cut first: the TextGrids would be of clips that the user does not have
+            listing = _listed(request := Request(str(source.absolute())).changed(data))
+            store = _up_to_date(request, listing, provenance(request, listing), Path(work))
         write_textgrids(store, Path(out))
         report = store.report
         del store  # Windows cannot delete a file that is mapped

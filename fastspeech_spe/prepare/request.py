@@ -13,6 +13,7 @@ from typing import Any
 from fastspeech_spe.config import DataConfig
 from fastspeech_spe.corpus.given_splits import split_lists
 from fastspeech_spe.corpus.listing import Listing, list_corpus
+from fastspeech_spe.corpus.unsegmented import RECORD
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.files import file_digest
 from fastspeech_spe.revision import code_digest
@@ -46,7 +47,7 @@ class Request:
             return None
         if not request.is_within(folder):  # prepared in place, and then moved or copied?
             listed = folder / Path(request.corpus).name
-            here = listed if listed.is_file() else folder
+            here = listed if listed.is_file() or (listed / RECORD).is_file() else folder
             with suppress(UserError, OSError):
                 return replace(request, corpus=str(list_corpus(here, request.columns).source))
         return request

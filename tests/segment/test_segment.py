@@ -10,6 +10,7 @@ from fastspeech_spe.audio import read_audio
 from fastspeech_spe.cli import main
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.prepare import open_corpus
 from fastspeech_spe.segment import listening, segment, sources, steps
 from fastspeech_spe.training.run import run_store
 
@@ -146,6 +147,11 @@ def test_limits_and_slips_are_refused_before_any_work(memo, tmp_path, monkeypatc
     assert not (tmp_path / "out").exists()
 
 
+def test_align_times_the_recording_as_it_is(memo, tmp_path):
+    assert main(["align", str(memo), "--out", str(tmp_path / "grids")]) == 0
+    assert [path.name for path in tmp_path.glob("grids/*.TextGrid")] == ["memo.TextGrid"]
+
+
 def test_train_takes_a_recording_and_resumes(memo, tiny_yaml, tmp_path, capsys, rows_of):
     run = tmp_path / "run"
     command = ["train", str(memo), "--out", str(run), "--config", str(tiny_yaml), "--steps"]
@@ -155,6 +161,8 @@ def test_train_takes_a_recording_and_resumes(memo, tiny_yaml, tmp_path, capsys, 
     assert len(store.clips) == len(rows)
     held_out = [Path(row["file_name"]).stem for row in rows if row["split"] == "test"]
     assert [clip.id for clip in store.split("test")] == held_out
+    copy = shutil.copytree(store.folder, tmp_path / "copy")
+    assert open_corpus(copy, tmp_path / "unused").folder == copy
 
     moved = Path(shutil.move(memo, tmp_path / "moved"))
     command[1] = str(moved)
