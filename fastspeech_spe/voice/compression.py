@@ -14,11 +14,15 @@ YIELDING = {" ": 1.4, VOWEL: 0.15}
 EVENING = 0.8  # likewise, the power of its length that a token's share goes by
 
 
-def shortened(frames: np.ndarray, sounds: str, rates: np.ndarray) -> np.ndarray:
-    """Each token's length, such that the tokens that have one rate take 1 / rate of their time."""
+def shortened(frames: np.ndarray, sounds: str, rates: np.ndarray, spare: float = 0) -> np.ndarray:
+    """Each token's length, such that the tokens that have one rate take 1 / rate of their time.
+
+    `spare` more frames are shared among all.
+    """
     shares = frames ** (rates**-EVENING) / rates ** np.array([YIELDING.get(s, 0) for s in sounds])
     found, group = np.unique(rates, return_inverse=True)
     room = np.bincount(group, frames) / found
+    room *= 1 + spare / room.sum()
     return shares * (room / np.bincount(group, shares).clip(min=1e-9))[group]
 
 

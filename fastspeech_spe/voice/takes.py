@@ -43,6 +43,7 @@ class Take:
     gains: np.ndarray | None = None  # dB, on the audio
     rates: np.ndarray | None = None  # how many times as fast as it was decoded...
     frames: np.ndarray | None = None  # ...or else, how long in the end
+    spare: float = 0.0  # seconds that fast speech has taken from the silence after it
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ def plan(
         rest = last.pause or BREAKS[last.after] / speed
         edits = intonation(piece, question, variation, (controls.seed, count))
         take = _with_words_controls(Take(piece, controls, rest, edits))
+        if take.rates is not None and not last.pause:
+            kept = rest / take.rates.min().item()
+            take = replace(take, rest=kept, spare=rest - kept)
         yield take if engine.takes_edits else replace(take, edits=None)
 
 
@@ -121,7 +125,7 @@ def speak(engine: Engine, take: Take) -> Spoken:
         mel = (mel + np.log(gains)).astype(np.float32)
     frames = take.frames
     if frames is None and take.rates is not None:
-        frames = shortened(decoded, take.piece.sounds, take.rates)
+        frames = shortened(decoded, take.piece.sounds, take.rates, take.spare / MEL.frame_seconds)
     if frames is not None:
         hertz = math.exp(engine.info.statistics.pitch[take.controls.speaker][0])
         audio = compress(audio, decoded, frames, hertz * 2 ** (take.controls.pitch / 12))

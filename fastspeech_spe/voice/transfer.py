@@ -44,7 +44,8 @@ def like_recording(engine: Engine, takes: Sequence[Take], path: Path, speed: flo
         edits = _edits(spoken, edges, semitones, f0 > 0, loudness)
         silent = max(frames[-1] - spoken.decoded[-1], 0)
         set_frames(edits, np.append(frames[:-1], frames[-1] - silent), 1)
-        copies.append(replace(take, edits=edits, rest=silent * MEL.frame_seconds / speed))
+        rest = silent * MEL.frame_seconds / speed
+        copies.append(replace(take, edits=edits, rest=rest, spare=0))
         start = edges[-1]
     return copies
 

@@ -31,6 +31,7 @@ def test_pauses_and_vowels_give_way_first_and_each_rate_holds():
     pause, vowel, consonant, long, *rest = shortened(frames, " VOOVO", rates)
     assert pause < vowel < consonant < long < 2 * consonant
     assert pause + vowel + consonant + long == pytest.approx(20) and rest == [5, 7]
+    assert shortened(frames, " VOOVO", rates, spare=4).sum() == pytest.approx(36)
 
 
 @pytest.mark.parametrize("speed", [1.4, 3, 4])
@@ -42,4 +43,14 @@ def test_fast_speech_has_the_speed_asked_for_and_its_pitch(sayers, semitones, sp
         assert abs(np.nanmedian(semitones(fast.audio)) - np.nanmedian(semitones(plain.audio))) < 1
         edges = [edge for word in fast.words for edge in (word.start, word.end)]
         assert edges == sorted(edges)
-        assert edges[-1] == pytest.approx(plain.words[-1].end / speed, rel=0.05)
+        assert 0.97 * plain.words[-1].end / speed < edges[-1] < len(fast.audio) / MEL.sample_rate
+
+
+def test_the_silence_between_sentences_gives_way_first_but_not_one_that_is_asked_for(sayers):
+    def gap(speech):
+        return speech.words[3].start - speech.words[2].end
+
+    for say in sayers:
+        text = "We were waiting. Then it opened."
+        assert 0.03 < gap(say(text, speed=3)) < gap(say(text)) / 4.5
+        assert 1 <= gap(say(text.replace(". ", ". [pause 1s] "), speed=3)) + 0.006 < 1.1
