@@ -20,6 +20,7 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.corpus.listing import list_corpus
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics import Judge, Judges
+from fastspeech_spe.metrics.intelligibility import WAV2VEC2
 from fastspeech_spe.voice.controls import Controls
 from fastspeech_spe.voice.syllables import Piece
 
@@ -140,14 +141,14 @@ def cost(say, sentences, judges):
         print(f"{name:12} WER {' to '.join(rates)}", *cells, sep="  ", flush=True)
 
 
-def speed(voice, speaker, sentences, judge, speeds):
+def speed(voice, speaker, sentences, judges, speeds):
     """Beside ours: the model alone, with every duration divided by the speed."""
 
     def scaled(text, factor):
         ids = Piece(voice.front_end.words(text), voice.info).ids
         return voice.engine.speak(ids, Controls(voice.info.speaker_index(speaker), factor))[0]
 
-    def error_rate(clips):
+    def error_rate(clips, judge):
         errors = words = 0
         for start in range(0, len(clips), TOGETHER):
             part = slice(start, start + TOGETHER)
@@ -161,10 +162,13 @@ def speed(voice, speaker, sentences, judge, speeds):
     usual = sum(len(voice.synthesize(text, speaker=speaker).audio) for text in sentences)
     for factor in speeds:
         clips = [voice.synthesize(text, speaker=speaker, speed=factor).audio for text in sentences]
-        line = f"speed {factor:g} (measured {usual / sum(map(len, clips)):.2f}): "
-        line += f"WER {error_rate(clips):.1%}"
+        length = sum(map(len, clips))
+        pace = len(" ".join(sentences).split()) / (length / MEL.sample_rate / 60)
+        line = f"speed {factor:g} (measured {usual / length:.2f}, {pace:.0f} words a minute): WER "
+        line += ", ".join(f"{error_rate(clips, judge):.1%} by {judge.name}" for judge in judges)
         if factor > 1:
-            line += f"; durations scaled {error_rate([scaled(t, factor) for t in sentences]):.1%}"
+            plain = [scaled(text, factor) for text in sentences]
+            line += f"; durations scaled, {error_rate(plain, judges[0]):.1%} by the first"
         print(line, flush=True)
 
 
@@ -197,8 +201,8 @@ def main():
     add("--speakers", nargs="+", help="default: all")
     add("--sentences", default="reported", help="reported (the default), tuning, or a file")
     add("--count", type=int, help="only the first so many sentences or recordings")
-    add("--speeds", nargs="+", type=float, default=[1, 2, 2.5, 3, 4])
-    add("--judge", default="openai/whisper-base", help="of `speed`")
+    add("--speeds", nargs="+", type=float, default=[1, 2, 3, 4])
+    add("--judges", nargs="+", default=["openai/whisper-base", WAV2VEC2], help="of `speed`")
     add("--corpus", type=Path, help="of `copy`")
     args = parser.parse_args()
     if "copy" in args.parts and not args.corpus:
@@ -217,7 +221,7 @@ def main():
         if "cost" in args.parts:
             cost(say, sentences, Judges.load(wer=True, naturalness=True))
         if "speed" in args.parts:
-            speed(voice, speaker, sentences, Judge(args.judge), args.speeds)
+            speed(voice, speaker, sentences, list(map(Judge, args.judges)), args.speeds)
 
 
 if __name__ == "__main__":
