@@ -100,6 +100,17 @@ def test_data_that_it_leaves_out_says_what_to_install(run):
     assert "UserError: This needs the full install (data/sample is missing)" in done.stderr
 
 
+def test_it_edits_prosody_and_says_what_copying_needs(run):
+    done = run("""
+from fastspeech_spe import Voice
+prosody = Voice.load().prosody("Hello.", speed=2)
+prosody.phones[2].duration = 0.5
+print(len(prosody.synthesize().audio))
+Voice.load().prosody("Hello.", like="hello.wav")
+""")
+    assert int(done.stdout) > 11025 and "UserError: This needs the full install" in done.stderr
+
+
 def test_other_commands_say_what_to_install(run, tiny_run, tiny_corpus, tmp_path):
     wav, out = next((tiny_corpus / "wavs").iterdir()), tmp_path / "out"
     commands = [

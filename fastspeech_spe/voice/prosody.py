@@ -13,7 +13,8 @@ from fastspeech_spe.edits import set_frames, transpose
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.text.markup import LONGEST_PAUSE
 from fastspeech_spe.voice.speech import Speech
-from fastspeech_spe.voice.takes import Engine, Spoken, Take, perform, speak
+from fastspeech_spe.voice.takes import Engine, Spoken, Take, speak
+from fastspeech_spe.voice.timeline import perform
 
 RANGES: dict[str, tuple[float, float, str]] = {
     "duration": (0, 5, "seconds"),

@@ -17,7 +17,6 @@ from fastspeech_spe.voice.compression import FASTEST_DECODED, compress, shortene
 from fastspeech_spe.voice.controls import LIMITS, Controls
 from fastspeech_spe.voice.intonation import intonation
 from fastspeech_spe.voice.questions import Question, classify
-from fastspeech_spe.voice.speech import Speech, WordTime
 from fastspeech_spe.voice.syllables import Piece
 
 if TYPE_CHECKING:
@@ -72,8 +71,8 @@ def plan(
         rest = last.pause or BREAKS[last.after] / speed
         edits = intonation(piece, question, variation, (controls.seed, count))
         take = _with_words_controls(Take(piece, controls, rest, edits))
-        if take.rates is not None and not last.pause:
-            kept = rest / take.rates.min().item()
+        if take.rates is not None and not last.pause:  # not for a rate that only words ask for
+            kept = rest / max(min(take.rates.min().item(), controls.speed / FASTEST_DECODED), 1)
             take = replace(take, rest=kept, spare=rest - kept)
         yield take if engine.takes_edits else replace(take, edits=None)
 
@@ -133,22 +132,3 @@ def speak(engine: Engine, take: Take) -> Spoken:
         mel = log_mel(audio / HEADROOM)
     frames = decoded if frames is None else frames
     return Spoken(take, audio, mel, decoded, frames, levels[0] if levels else None)
-
-
-def perform(engine: Engine, takes: Iterable[Take]) -> Iterator[Speech]:
-    frame = 0
-    for take in takes:
-        spoken, piece = speak(engine, take), take.piece
-        edges = np.append(0, spoken.frames.cumsum()).clip(max=spoken.mel.shape[1])
-        times = ((frame + edges) * MEL.frame_seconds).tolist()
-        timed = zip(piece.words, piece.spans, strict=True)
-        words = [WordTime(w.text, times[a], times[b]) for w, (a, b) in timed]
-        speech = Speech.join([Speech(spoken.audio, spoken.mel, words), _silence(take.rest)])
-        frame += speech.mel.shape[1]
-        yield speech
-
-
-def _silence(seconds: float) -> Speech:
-    frames = round(seconds / MEL.frame_seconds)
-    mel = np.full((MEL.bands, frames), math.log(MEL.floor), np.float32)
-    return Speech(np.zeros(frames * MEL.hop, np.float32), mel, [])

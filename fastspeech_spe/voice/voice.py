@@ -155,13 +155,14 @@ class Voice:
         seed: int = 0,
     ) -> "Prosody":
         """The text's phones as `synthesize` would speak them, or `like` a recording of it."""
-        from fastspeech_spe.voice.timed_prosody import Prosody
+        from fastspeech_spe.voice.prosody import Prosody
 
         self._need_edits()
         takes: Iterable[Take]
         takes = self._plan(text, markup, speed, pitch, energy, variation, speaker, seed)
         if like is not None:
-            from fastspeech_spe.voice.transfer import like_recording
+            with needs_full_install():
+                from fastspeech_spe.voice.transfer import like_recording
 
             takes = like_recording(self.engine, list(takes), Path(like), speed)
         return Prosody(self.engine, takes)

@@ -15,7 +15,8 @@ from fastspeech_spe.voice.controls import Controls
 from fastspeech_spe.voice.info import VoiceInfo
 from fastspeech_spe.voice.networks import Networks
 from fastspeech_spe.voice.syllables import Piece
-from fastspeech_spe.voice.takes import perform, plan
+from fastspeech_spe.voice.takes import plan
+from fastspeech_spe.voice.timeline import perform
 
 LONG = "the letter that we wrote on the morning of the storm, " + "and the long list of names, " * 5
 RISING = ["Is it raining?", "Did you find the right seat?", "Are you coming with us, Maria?"]
@@ -127,9 +128,11 @@ def test_a_words_own_controls_move_that_word(with_words, semitones, fields, expe
 
 
 def test_controls_on_every_word_are_those_of_the_whole_text(with_words, bundled_voice):
-    controls = {"speed": 1.8, "pitch": -2, "energy": 3}
+    controls = {"speed": 1.25, "pitch": -2, "energy": 3}
     expected = bundled_voice.synthesize(TEXT, **controls).audio
     assert np.array_equal(with_words(range(8), **controls).audio, expected)
+    plain, fast = (with_words(range(8), speed=speed).words for speed in (1, 3))
+    assert fast[-1].end == pytest.approx(plain[-1].end / 3, rel=0.08)
     assert np.isfinite(with_words([2], speed=99, pitch=-99, energy=99).audio).all()
 
 
