@@ -10,9 +10,9 @@ The targets: 95% of the words in correct clips, and none wrong or cut; on two co
 """
 
 import argparse
+import random
 import shutil
 import tempfile
-from itertools import cycle, islice
 from pathlib import Path
 
 from planted import INTRODUCTION, Line, judge, plant, read_lines
@@ -27,6 +27,13 @@ SENTENCES = 300  # that each voice speaks: the corpus's next, which none was tra
 
 def chosen(lines: list[Line], clips: int) -> list[Line]:
     return lines[:-INTRODUCTION][:clips] + lines[-INTRODUCTION:]
+
+
+def repeated(lines: list[Line], clips: int) -> list[Line]:
+    """In a new order each time round, or the reader's place in the text could not be known."""
+    body, rng = lines[:-INTRODUCTION], random.Random(0)
+    rounds = (rng.sample(body, len(body)) for _ in range(clips // len(body) + 1))
+    return [line for own in rounds for line in own][:clips] + lines[-INTRODUCTION:]
 
 
 def show(title: str, out: Path, truth: dict) -> None:
@@ -57,7 +64,7 @@ def speed(args: argparse.Namespace, lines: list[Line], work: Path) -> None:
     run(work / "first.wav", work / "first", "segment")  # compiles, on first use
     for hours in args.hours:
         path, out = work / f"{hours}" / "reading.m4a", work / f"{hours}-clips"
-        truth = plant(list(islice(cycle(lines), round(3600 * hours / each))), path, args.seed)
+        truth = plant(repeated(lines, round(3600 * hours / each)), path, args.seed)
         if args.no_text:
             path.with_suffix(".txt").unlink()
         cost = run(path, out, "segment")
