@@ -8,7 +8,7 @@ GENRES = {
     "talk": ("face-to-face", "movie-script", "jokes", "debate-transcript", "ficlets"),
     "articles": ("blog", "essays", "fiction", "letters", "newspaper", "travel-guides", "journal"),
 }
-EUROPARL = {"es": "spanish", "fr": "french", "pt-br": "portuguese"}
+EUROPARL = {"es": "spanish", "fr": "french", "pt-br": "portuguese", "it": "italian"}
 
 
 def sentences(text: str) -> list[str]:
