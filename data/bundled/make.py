@@ -8,6 +8,7 @@ docs/model-card.md says where each comes from. It wants a GPU. Run it again to r
 
 import argparse
 import json
+import runpy
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -122,6 +123,7 @@ def main() -> None:
     train(store, work / "rough", load_config("small", ROUGH))
     train_vocoders(store, work, load_config(HERE / "vocoder.yaml"))
     install(work, HERE.parent / "weights")
+    runpy.run_path(str(HERE.parent / "make_graphs.py"), run_name="__main__")
 
 
 if __name__ == "__main__":

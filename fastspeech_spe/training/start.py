@@ -14,6 +14,10 @@ from fastspeech_spe.voice.info import VoiceInfo
 from fastspeech_spe.voice.networks import Networks
 from fastspeech_spe.voice.voice import voice_path
 
+# A run knows its parent by a checksum. Each release's bundled voice goes by the first one's, so
+# that a run begun with `--init bundled` resumes after an upgrade.
+BUNDLED_CHECKSUM = 0x19A5D3D1
+
 
 @dataclass
 class Parent:
@@ -25,7 +29,9 @@ class Parent:
     @staticmethod
     def read(source: str | Path) -> "Parent":
         path = voice_path(source)
-        return Parent(Networks.read(path), f"voice {zlib.crc32(path.read_bytes()):08x}")
+        voice, is_bundled = Networks.read(path), path == voice_path(None)
+        checksum = BUNDLED_CHECKSUM if is_bundled else zlib.crc32(path.read_bytes())
+        return Parent(voice, f"voice {checksum:08x}")
 
     def shaped(self, config: Config) -> Config:
         """`config` with this voice's model. Only what a preset chose gives way to that."""

@@ -71,6 +71,16 @@ def test_a_run_resumes_to_the_model_that_it_would_have_reached(folder, corpus):
         assert_sounds_as(speech.audio, "plain")
 
 
+def test_a_run_begun_from_that_releases_bundled_voice_resumes():
+    path = Path("stopped/run.json")
+    record = json.loads(path.read_text())
+    record["origin"]["--init"] = "voice 19a5d3d1"  # the CRC-32 of its data/weights/voice.safetensors
+    path.write_text(json.dumps(record))
+    run("train prepared --out stopped --config tiny.yaml --init bundled")
+    speech = Voice.load("stopped").synthesize(TEXT)
+    np.testing.assert_allclose(speech.mel, np.load("spoken.npz")["mel"], atol=0.02)
+
+
 def test_a_vocoders_run_resumes():
     run("train-vocoder prepared --out vocoder-stopped --config tiny.yaml")
     ours, theirs = (load_vocoder(name).state_dict() for name in ("vocoder-stopped", "vocoder"))
