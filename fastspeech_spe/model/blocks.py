@@ -20,6 +20,12 @@ class Conv(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_channels))
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.training and x.is_cpu and not torch.is_autocast_enabled("cpu"):
+            # In fp32, a matrix product's backward pass is up to three times as fast as oneDNN's.
+            rows, kernel = x.shape[-2], self.weight.shape[1]
+            padded = F.pad(x, (0, 0, kernel // 2, kernel // 2))
+            taps = torch.cat([padded[..., tap : tap + rows, :] for tap in range(kernel)], -1)
+            return F.linear(taps, self.weight.flatten(1), self.bias)
         # As a channels-last image one pixel high: the permutations then move no memory.
         image = x.reshape(-1, 1, *x.shape[-2:]).permute(0, 3, 1, 2)
         weight = self.weight.unsqueeze(1).permute(0, 3, 1, 2)
