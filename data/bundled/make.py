@@ -1,4 +1,4 @@
-"""Make the bundled voice and vocoder, and put them in data/weights.
+"""Make the bundled voice, with its vocoder, and put it in data/weights.
 
     python data/bundled/make.py --nltk NLTK_DATA/corpora --ljspeech LJSpeech-1.1/metadata.csv \\
         --real REAL_CLIPS --voices kokoro-js/voices --work runs/bundled
@@ -26,6 +26,7 @@ from fastspeech_spe.training.length import Length
 from fastspeech_spe.training.loop import fit
 from fastspeech_spe.training.run import train
 from fastspeech_spe.training.vocoder import VocoderTask
+from fastspeech_spe.vocoders import VOCODER_FILE
 from fastspeech_spe.vocoders.source_filter import SourceFilter, VocoderShape
 from fastspeech_spe.voice.networks import Networks
 from fastspeech_spe.weights import read_weights, write_weights
@@ -33,8 +34,7 @@ from fastspeech_spe.weights import read_weights, write_weights
 HERE = Path(__file__).parent
 OFFERED = {"af_heart": "heart", "am_michael": "michael"}  # the teacher's voices, by our names
 REAL, REAL_REPEATS = "ljspeech", 20  # the one real speaker counts for more than her minutes
-ROUGH = {"train": {"steps": 600, "validations": 1}, "vocoder.adapt": 0}
-ADAPTING = 0.2  # of the vocoder's steps, taken again on the offered speakers alone
+ROUGH = {"train": {"steps": 600, "validations": 1}}
 
 
 def write_script(work: Path, nltk: Path, ljspeech: Path, real: Path, vocabulary: dict) -> None:
@@ -70,37 +70,30 @@ def predictions(store: Store, run: Path, clips: list) -> dict[str, np.ndarray]:
     return {clip.id: mel.half().numpy() for clip, mel in zip(clips, mels, strict=True)}
 
 
-def train_vocoders(store: Store, work: Path, config, first: SourceFilter | None = None) -> None:
-    """One for any voice, which also reads the mels of a barely trained model; then the voice's."""
-    clips = store.split("train")
-    offered = [clip for clip in clips if store.speakers[clip.speaker] in OFFERED]
+def train_vocoder(store: Store, work: Path) -> None:
+    """For any voice: it reads real mels, the model's, and those of a barely trained model."""
+    config, clips = load_config(HERE / "vocoder.yaml"), store.split("train")
     real = [clip for clip in clips if store.speakers[clip.speaker] == REAL]
-    predicted = predictions(store, work / "model", clips)
-    mixed = predicted | predictions(store, work / "rough", clips[::2])
+    mels = predictions(store, work / "model", clips) | predictions(
+        store, work / "rough", clips[::2]
+    )
     shape = VocoderShape(config.vocoder.width, config.vocoder.blocks)
-    vocoder = first or SourceFilter.new(shape, store.filter_bank)
-    task = VocoderTask("general", store, config, vocoder, clips + REAL_REPEATS * real, mixed)
-    length = Length.of(config.train, task.steps_per_epoch)
-    fit(task, length, work / "vocoder.safetensors", "last")
-
-    voice = Networks.read(work / "model/voice.safetensors")
-    config = config.with_settings({"vocoder.rate": config.vocoder.rate / 3})
-    own = VocoderTask("own", store, config, vocoder, offered, predicted, voice)
-    own.module.load_state_dict(task.module.state_dict())  # with its adversaries
-    fit(own, length.split(ADAPTING)[1], work / "voice.safetensors", "last")
+    vocoder = SourceFilter.new(shape, store.filter_bank)
+    task = VocoderTask("vocoder", store, config, vocoder, clips + REAL_REPEATS * real, mels)
+    fit(task, Length.of(config.train, task.steps_per_epoch), work / VOCODER_FILE, "last")
 
 
-def install(work: Path, out: Path) -> None:
+def install(work: Path, path: Path) -> None:
     """With the offered speakers alone, and in half precision."""
-    info, model, vocoder = Networks.read(work / "voice.safetensors")
+    info, model, _ = Networks.read(work / "model/voice.safetensors")
     rows = [info.speakers.index(name) for name in OFFERED]
     statistics = replace(info.statistics, pitch=[info.statistics.pitch[row] for row in rows])
     model.speaker.weight.data = model.speaker.weight[rows]
     info = replace(info, speakers=list(OFFERED.values()), statistics=statistics)
-    Networks(info, model, vocoder).save(out / "voice.safetensors")
-    for path in (out / "voice.safetensors", work / "vocoder.safetensors"):
-        header, arrays = read_weights(path)
-        write_weights(out / path.name, header, {k: v.astype(np.float16) for k, v in arrays.items()})
+    Networks(info, model, SourceFilter.stored(*read_weights(work / VOCODER_FILE))).save(path)
+    header, arrays = read_weights(path)
+    write_weights(path, header, {name: array.astype(np.float16) for name, array in arrays.items()})
+    runpy.run_path(str(HERE.parent / "make_graphs.py"), run_name="__main__")
 
 
 def main() -> None:
@@ -121,9 +114,8 @@ def main() -> None:
     store = Store(work / "corpus")
     train(store, work / "model", load_config(HERE / "voice.yaml"), keep="last")
     train(store, work / "rough", load_config("small", ROUGH))
-    train_vocoders(store, work, load_config(HERE / "vocoder.yaml"))
-    install(work, HERE.parent / "weights")
-    runpy.run_path(str(HERE.parent / "make_graphs.py"), run_name="__main__")
+    train_vocoder(store, work)
+    install(work, HERE.parent / "weights/voice.safetensors")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 preset: base
 train:
-  steps: 20000
+  steps: 24000
   validations: 2
   checkpoint_seconds: 600
   weight_decay: 0.1

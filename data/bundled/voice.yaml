@@ -14,5 +14,3 @@ train:
   warmup: 200
   validations: 4
   checkpoint_seconds: 600
-vocoder:
-  adapt: 0

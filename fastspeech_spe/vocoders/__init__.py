@@ -23,7 +23,8 @@ VOCODER_FILE = "vocoder.safetensors"
 
 
 def bundled_vocoder() -> SourceFilter:
-    return _load_ours(bundled(f"data/weights/{VOCODER_FILE}"))
+    """The bundled voice's own was trained for any voice, and has no post-filter."""
+    return _load_ours(bundled("data/weights/voice.safetensors"))
 
 
 def load_vocoder(name: str | Path) -> nn.Module:

@@ -36,8 +36,14 @@ def like_recording(engine: Engine, takes: Sequence[Take], path: Path, speed: flo
     if not f0.any():
         raise UserError(f"{path} has no voice whose pitch could be copied.")
     semitones = _semitones(f0, engine.info.statistics.pitch[speaker][1])
-    own = [speak(engine, Take(take.piece, Controls(speaker), 0)) for take in takes]
-    durations = _aligned(audio, own, path)
+    # The speaker nearest in pitch is the one whose sounds fit the recording's best.
+    means = np.array(engine.info.statistics.pitch)[:, 0]
+    nearest = int(abs(means - np.log(np.median(f0[f0 > 0]))).argmin())
+    plain = {
+        who: [speak(engine, Take(take.piece, Controls(who), 0)) for take in takes]
+        for who in {speaker, nearest}
+    }
+    own, durations = plain[speaker], _aligned(audio, plain[nearest], path)
     loudness, copies, start = sound.frame_energy(audio), [], 0
     for take, spoken, frames in zip(takes, own, durations, strict=True):
         edges = start + np.append(0, frames.cumsum())

@@ -37,7 +37,8 @@ def test_an_exported_voice_is_served_without_torch(exported, tmp_path, connect, 
     serve = command(["torch", "librosa"], "serve", onnx, "--port", 0)
     with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as process:
         try:
-            url = re.search(r"Serving mine at (http://127\.0\.0\.1:\d+)", process.stderr.readline())
+            served = r"Serving mine/heart, mine/michael at (http://127\.0\.0\.1:\d+)"
+            url = re.search(served, process.stderr.readline())
             with pytest.raises(openai.AuthenticationError):
                 connect(url[1]).models.list()
             answer = connect(url[1], "secret").audio.speech.create(

@@ -131,7 +131,7 @@ def test_scores_of_other_code_or_of_another_vocoder_are_made_again(
     monkeypatch.setattr(runs, "scoring_revision", lambda _: "other")
     assert compare(folder, *flags) == compare(folder, *flags) == 0
     assert len(scored) == 2
-    header, arrays = read_weights(bundled("data/weights/vocoder.safetensors"))
+    header, arrays = read_weights(bundled("data/weights/voice.safetensors"))
     for gain, count in ((1, 4), (1, 4), (1.001, 6)):
         write_weights(vocoder, header, {name: gain * array for name, array in arrays.items()})
         assert compare(folder, *flags, "--naturalness", f"--vocoder={vocoder}") == 0

@@ -69,7 +69,8 @@ def test_the_vocoder_finds_a_planted_pitch(f0):
     tone = sum(np.sin(2 * np.pi * f0 * k * time + k**2) / k for k in range(1, int(5000 / f0)))
     vocoder = bundled_vocoder()
     found = vocoder.likeliest_log_f0(vocoder.read(torch.tensor(log_mel(0.1 * tone).T))).exp()
-    assert found.median() == pytest.approx(f0, rel=0.02)
+    # Under 75 Hz, two bands of the mel no longer fit between two harmonics.
+    assert found.median() == pytest.approx(f0, rel=0.02 if f0 > 75 else 0.04)
 
 
 @pytest.mark.parametrize("f0", [50.0, 201.0, 777.0])
