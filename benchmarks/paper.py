@@ -36,7 +36,9 @@ def mels(runs, store, _):
         voice = Voice.load(folder, vocoder="bundled")
         found = {clip.id: voice.free_running(store, clip) for clip in store.split("test")}
         found |= {str(n): next(voice.stream(text)).mel for n, text in enumerate(SENTENCES)}
-        packed = {k: np.rint((v - FLOOR) / STEP).clip(0, 255).astype("u1") for k, v in found.items()}
+        packed = {
+            k: np.rint((v - FLOOR) / STEP).clip(0, 255).astype("u1") for k, v in found.items()
+        }
         np.savez_compressed(folder / "mels.npz", **packed)
 
 

@@ -17,5 +17,6 @@ train:
   validations: 5
   checkpoint_seconds: 20
 vocoder:
+  adapt: 0  # a CPU has no time for the discriminators, and without them it sounds worse
   batch_frames: 768
-  discriminator: 0
+  discriminator: 20

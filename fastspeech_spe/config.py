@@ -141,6 +141,7 @@ class TrainConfig:
 @dataclass(frozen=True)
 class VocoderConfig:
     adapt: float = setting(0.1, 0, 0.9, SHARED | MAY_CHANGE)  # its share of a voice's run
+    postfilter: bool = setting(True, role=SHARED | MAY_CHANGE, unstored=False)  # even unadapted
     width: int = setting(192, 1, role=SHARED)  # this and `blocks` shape a new vocoder
     blocks: int = setting(8, 2, role=SHARED)
     # The discriminators' width; 0 trains without them.

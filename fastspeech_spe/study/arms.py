@@ -10,6 +10,7 @@ from fastspeech_spe.plugins import encoding_names, require_encoding
 
 Overrides = Mapping[str, Any]
 NAME = re.compile(r"[a-z0-9]([a-z0-9_.+-]{0,38}[a-z0-9_+-])?", re.IGNORECASE)  # fits a folder
+ONE_VOCODER = {"vocoder.adapt": 0, "vocoder.postfilter": False}  # no arm gets its own
 
 
 def arm_configs(arms: Mapping[str, Overrides], config: Config) -> dict[str, Config]:
@@ -18,7 +19,7 @@ def arm_configs(arms: Mapping[str, Overrides], config: Config) -> dict[str, Conf
         raise UserError("A comparison needs two arms or more: see --encodings and --arm.")
     if len({name.lower() for name in arms}) < len(arms):
         raise UserError("Arms' names must differ by more than their case.")
-    config, configs = config.with_settings({"vocoder.adapt": 0}), {}
+    config, configs = config.with_settings(ONE_VOCODER), {}
     for name, overrides in arms.items():
         try:
             configs[name] = _arm(name, overrides, config)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastspeech_spe.config import PRESETS, Config, load_config
 from fastspeech_spe.plugins import PLUGINS
-from fastspeech_spe.study.arms import differing
+from fastspeech_spe.study.arms import ONE_VOCODER, differing
 from fastspeech_spe.study.results import without_folders
 
 NOT_SET = {"encoding", "train.steps", "train.minutes", "train.epochs", "train.device"}
@@ -24,7 +24,7 @@ def compare_command(
     words += dict.fromkeys(f"--plugin={one.name}" for one in plugins if not one.installed)
     for change in changes[preset]:
         words += ["--set", change]
-    shared = config.with_settings({"vocoder.adapt": 0})  # as every arm has it
+    shared = config.with_settings(ONE_VOCODER)
     own = {name: _changes(arm, shared) for name, arm in arms.items()}
     plain = [name for name, arm in arms.items() if name == arm.encoding and not own[name]]
     words += ["--encodings", ",".join(plain)]

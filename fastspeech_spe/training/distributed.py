@@ -35,6 +35,7 @@ def process_group(device: torch.device) -> Iterator[None]:
     dist.init_process_group(backend, timeout=timedelta(hours=3))
     try:
         yield
+        dist.barrier()  # a process that exits while gloo still holds its last tensor may abort
     finally:
         dist.destroy_process_group()
 

@@ -10,6 +10,7 @@ import torch
 from fastspeech_spe.config import Config
 from fastspeech_spe.plugins import require_encoding
 from fastspeech_spe.store import Store
+from fastspeech_spe.training import distributed
 from fastspeech_spe.training.acoustic import AcousticTask
 from fastspeech_spe.training.checkpoint import Checkpoint
 from fastspeech_spe.training.folder import open_run, run_config, run_store
@@ -74,17 +75,23 @@ def train(
         if adapts:
             seconds = fit(_adapting(task, checkpoint), second, path, "last").seconds
             result = replace(result, seconds=result.seconds + seconds)
+        elif config.vocoder.postfilter and distributed.is_main():
+            voice._replace(vocoder=_with_postfilter(task)).save(path)
     return result
+
+
+def _with_postfilter(acoustic: AcousticTask) -> SourceFilter:
+    vocoder, store = acoustic.voice.vocoder or bundled_vocoder(), acoustic.store
+    unseen = validation_clips(store, FITTED)  # as the text to come will be
+    true = np.concatenate([store.clip_mel(clip) for clip in unseen], axis=1)
+    vocoder.postfilter.fit(true, torch.cat([*acoustic.predict(unseen, False)]).T.numpy())
+    return vocoder
 
 
 def _adapting(acoustic: AcousticTask, checkpoint: Checkpoint) -> VocoderTask:
     store, voice = acoustic.store, acoustic.voice
     config = acoustic.config.with_settings({"train.validations": 1})
-    if not (vocoder := _resumed(checkpoint)):
-        vocoder = voice.vocoder or bundled_vocoder()
-        unseen = validation_clips(store, FITTED)  # as the text to come will be
-        true = np.concatenate([store.clip_mel(clip) for clip in unseen], axis=1)
-        vocoder.postfilter.fit(true, torch.cat([*acoustic.predict(unseen, False)]).T.numpy())
+    vocoder = _resumed(checkpoint) or _with_postfilter(acoustic)
     clips = store.split("train")
     if acoustic.hardware.device.type == "cpu":
         batches = sum(clip.n_frames for clip in clips) / config.vocoder.batch_frames

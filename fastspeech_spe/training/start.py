@@ -8,6 +8,7 @@ import torch
 
 from fastspeech_spe.config import SHAPES, Config
 from fastspeech_spe.errors import UserError
+from fastspeech_spe.phones import ARPABET
 from fastspeech_spe.store import Store
 from fastspeech_spe.tokens import GAP
 from fastspeech_spe.voice.info import VoiceInfo
@@ -34,14 +35,15 @@ class Parent:
         return Parent(voice, f"voice {checksum:08x}")
 
     def shaped(self, config: Config) -> Config:
-        """`config` with this voice's model. Only what a preset chose gives way to that."""
+        """`config` with this voice's model, at half the rate. Only a preset's values give way."""
         fixed = self.voice.info.config.flat(SHAPES)
         for name, value in config.asked().items():
             if fixed.get(name, value) != value:
                 raise UserError(
                     f"The --init voice has {name} '{fixed[name]}', which cannot change."
                 )
-        return config.with_settings(fixed)
+        gentler = {} if "train.rate" in config.asked() else {"train.rate": config.train.rate / 2}
+        return config.with_settings(fixed | gentler)
 
 
 def starting_point(store: Store, config: Config, parent: Parent | None = None) -> Networks:
@@ -50,6 +52,11 @@ def starting_point(store: Store, config: Config, parent: Parent | None = None) -
     if parent is None:
         return Networks.new(info)
     old = parent.voice
+    if old.info.config.flat(SHAPES) != config.flat(SHAPES):
+        # Begun from 0.1.0's bundled voice, and stopped before it wrote its own. Its checkpoint has
+        # the weights, with a row for each of that voice's phones.
+        phones = [ARPABET[name] for name in sorted(ARPABET) if name != "OY0"]
+        return Networks.new(_inherited(info, replace(info, heard=phones)))
     info, model, _ = Networks.new(_inherited(info, old.info))
     state, tokens = old.model.state_dict(), model.embedding.weight.detach().clone()
     for token, row in info.ids.items():  # a new token starts as the nearest that the parent knows

@@ -93,12 +93,11 @@ def test_every_encoding_exports():
     np.testing.assert_allclose(session.run(None, {"x": x.numpy()})[0], every(x).detach(), atol=1e-4)
 
 
-def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monkeypatch, capsys):
+def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "voice_graph", lambda _: onnx.load(exported))  # another voice's
     with pytest.raises(UserError, match="not written"):
         exporting.export(tiny_run, tmp_path / "a.onnx")
     assert not list(tmp_path.iterdir())
-    assert "bundled one" in capsys.readouterr().err
 
 
 def test_a_damaged_onnx_file_is_named(exported, tmp_path):

@@ -23,6 +23,7 @@ from fastspeech_spe.training.run import run_store, train, train_vocoder
 from fastspeech_spe.training.start import Parent, starting_point
 from fastspeech_spe.training.task import Validation
 from fastspeech_spe.training.vocoder import VocoderTask
+from fastspeech_spe.vocoders import load_vocoder
 from fastspeech_spe.weights import read_weights
 
 VOICE = "voice.safetensors"
@@ -297,6 +298,7 @@ def test_two_processes_update_as_one_on_the_joined_batch(
 ):
     """From a trained voice, as a new one's last layer is zero, and so are most gradients."""
     settings = {"train.steps": 1, "train.precision": "fp32", "model.dropout": 0}
+    settings["train.rate"] = 4e-3
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     command += ["-m", "fastspeech_spe", "train", tiny_store.folder, "--out", tmp_path, "--json"]
@@ -324,3 +326,20 @@ def test_two_processes_update_as_one_on_the_joined_batch(
         torch.testing.assert_close(part(saved["optimizers"][0]), ours, atol=1e-7, rtol=1e-3)
     name = "model.decoder.layers.0.layer.widen.weight"
     torch.testing.assert_close(saved["weights"][name], alone.module.state_dict()[name])
+
+
+def test_fine_tuning_halves_a_rate_that_was_not_asked_for(tiny_run):
+    parent = Parent.read(tiny_run)
+    assert parent.shaped(load_config("small")).train.rate == load_config("small").train.rate / 2
+    assert parent.shaped(load_config("small", {"train.rate": 0.01})).train.rate == 0.01
+
+
+def test_without_adapting_a_voice_gets_the_bundled_vocoder_and_a_post_filter(
+    tiny_store, tiny_config, tiny_run, tmp_path
+):
+    own, bundled = load_vocoder(tiny_run).state_dict(), load_vocoder("bundled").state_dict()
+    changed = {name for name in own if not torch.equal(own[name], bundled[name])}
+    assert changed == {"postfilter.centre", "postfilter.taps"}
+    train(tiny_store, tmp_path, tiny_config.with_settings({"vocoder.postfilter": False}))
+    with pytest.raises(UserError, match="no vocoder of its own"):
+        load_vocoder(tmp_path)
