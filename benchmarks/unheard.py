@@ -22,6 +22,7 @@ import teacher
 import texts
 
 from fastspeech_spe import Voice
+from fastspeech_spe.config import MEL
 from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics.intelligibility import Judge
 from fastspeech_spe.text import FrontEnd
@@ -64,7 +65,7 @@ def words(args):
     judge, voice = Judge(language=args.language), Voice.load(args.run)
     systems = {
         "the corpus's reader": lambda n, _: soundfile.read(f"{args.folder}-numbers/{n:04}.wav"),
-        "ours": lambda _, text: (voice.synthesize(text).audio, voice.sample_rate),
+        "ours": lambda _, text: (voice.synthesize(text).audio, MEL.sample_rate),
     }
     for name, system in systems.items():
         heard = [judge.hear(t, *system(n, t)) for n, t in enumerate(numbers(args.language))]
