@@ -17,6 +17,7 @@ from fastspeech_spe.config import HeadConfig
 from fastspeech_spe.edits import Edit
 from fastspeech_spe.metrics import psnr
 from fastspeech_spe.model.output_mlp import OUTPUT_MLPS, OutputMLP
+from fastspeech_spe.voice.networks import Networks
 
 
 @pytest.mark.parametrize(
@@ -93,11 +94,15 @@ def test_every_encoding_exports():
     np.testing.assert_allclose(session.run(None, {"x": x.numpy()})[0], every(x).detach(), atol=1e-4)
 
 
-def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monkeypatch):
+def test_a_file_that_disagrees_is_not_written(exported, tiny_run, tmp_path, monkeypatch, capsys):
+    bare = tmp_path / "voice.safetensors"
+    Networks.read(tiny_run / bare.name)._replace(vocoder=None).save(bare)
+    (out := tmp_path / "out").mkdir()
     monkeypatch.setattr(exporting, "voice_graph", lambda _: onnx.load(exported))  # another voice's
     with pytest.raises(UserError, match="not written"):
-        exporting.export(tiny_run, tmp_path / "a.onnx")
-    assert not list(tmp_path.iterdir())
+        exporting.export(bare, out / "a.onnx")
+    assert not list(out.iterdir())
+    assert "bundled one" in capsys.readouterr().err
 
 
 def test_a_damaged_onnx_file_is_named(exported, tmp_path):
