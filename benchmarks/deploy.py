@@ -17,11 +17,12 @@ import venv
 from pathlib import Path
 
 from piper import PiperVoice
-from speech import LISTS, ours, piper_files, quality, speed, start_up
+from sentences import read_sentences
+from speech import ours, piper_files, quality, speed, start_up
 
 from fastspeech_spe import Voice
 from fastspeech_spe.export import export
-from fastspeech_spe.files import bundled, read_text
+from fastspeech_spe.files import bundled
 from fastspeech_spe.metrics import Judges
 
 PARTS = ("words", "speed", "start", "install")
@@ -55,9 +56,7 @@ def main():
     parser.add_argument("--sentences", default="reported", help="reported, tuning, or a file")
     parser.add_argument("--exported", help="the bundled voice in Piper's format, if it is at hand")
     args = parser.parse_args()
-    known = LISTS.get(args.sentences)
-    path = bundled(f"data/sentences/{known}") if known else Path(args.sentences)
-    sentences = [line for line in read_text(path).splitlines() if line.strip()]
+    path, sentences = read_sentences(args.sentences)
     print(f"{len(sentences)} sentences of {path.name}")
     with tempfile.TemporaryDirectory() as work:
         exported, wav = args.exported or f"{work}/ours.onnx", f"{work}/a.wav"

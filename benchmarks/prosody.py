@@ -12,19 +12,18 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from sentences import read_sentences
 
 from fastspeech_spe import UserError, Voice
 from fastspeech_spe.audio import read_audio, sound_span
 from fastspeech_spe.audio.pitch import pitch_range, track_pitch
 from fastspeech_spe.config import MEL
 from fastspeech_spe.corpus.listing import list_corpus
-from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics import Judge, Judges
 from fastspeech_spe.metrics.intelligibility import WAV2VEC2
 from fastspeech_spe.voice.controls import Controls
 from fastspeech_spe.voice.syllables import Piece
 
-LISTS = {"reported": "everyday.txt", "tuning": "tuning.txt"}
 TOGETHER = 10  # sentences that Whisper hears at once: it takes as long over one
 
 
@@ -207,9 +206,8 @@ def main():
     args = parser.parse_args()
     if "copy" in args.parts and not args.corpus:
         parser.error("copy needs --corpus.")
-    known = LISTS.get(args.sentences)
-    path = bundled(f"data/sentences/{known}") if known else Path(args.sentences)
-    sentences = [line for line in read_text(path).splitlines() if line.strip()][: args.count]
+    path, sentences = read_sentences(args.sentences)
+    sentences = sentences[: args.count]
     voice = Voice.load(args.voice)
     for speaker in args.speakers or voice.speakers:
         print(f"{speaker}, {len(sentences)} sentences of {path.name}", flush=True)

@@ -19,10 +19,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+from sentences import read_sentences
 
 from fastspeech_spe import Voice
 from fastspeech_spe.export import export
-from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics import Judges
 from fastspeech_spe.metrics.catalog import columns
 from fastspeech_spe.voice.voice import voice_path
@@ -30,7 +30,6 @@ from fastspeech_spe.voice.voice import voice_path
 sys.path.append(str(Path(__file__).parents[1] / "data"))
 from piper_corpus import load_piper, piper_files
 
-LISTS = {"reported": "everyday.txt", "tuning": "tuning.txt"}
 KOKORO, KOKORO_VOICES = "onnx-community/Kokoro-82M-v1.0-ONNX", ("af_heart", "am_michael")
 
 # A system takes a text, and yields its pieces of audio, each with its sample rate.
@@ -152,9 +151,8 @@ def parse():
 
 def main():
     args = parse()
-    known = LISTS.get(args.sentences)
-    path = bundled(f"data/sentences/{known}") if known else Path(args.sentences)
-    sentences = [line for line in read_text(path).splitlines() if line.strip()][: args.count]
+    path, sentences = read_sentences(args.sentences)
+    sentences = sentences[: args.count]
     voice = Voice.load(args.voice, engine="torch")
     peers = {"piper": piper(args.threads)} if "piper" in args.peers else {}
     peers |= kokoro(args.kokoro_voices, args.threads) if "kokoro" in args.peers else {}

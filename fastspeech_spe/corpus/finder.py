@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePath, PurePosixPath
 
 from fastspeech_spe.audio.io import AUDIO_SUFFIXES
@@ -88,3 +89,8 @@ class Finder:
         found = [path for path in found if rank(path) == best]
         found.sort(key=lambda path: order.index(path.suffix.lower()))
         return found if len({path.parent for path in found}) > 1 else found[:1]
+
+
+def audio_files(files: Iterable[Path]) -> list[Path]:
+    """Those that are audio, the preferred formats first."""
+    return sorted(filter(is_audio, files), key=lambda p: AUDIO_SUFFIXES.index(p.suffix.lower()))

@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from fastspeech_spe.audio.io import AUDIO_SUFFIXES
-from fastspeech_spe.corpus.finder import MICROPHONE, is_audio, loose, stem, walk
+from fastspeech_spe.corpus.finder import MICROPHONE, audio_files, is_audio, loose, stem, walk
 
 LIBRI = r"(?P<speaker>[^-_]+)[-_].+\.trans\.(txt|tsv)"
 LISTS = (  # of a folder's lists, the first kind is used; those of the last must prove to be lists
@@ -31,7 +30,7 @@ def survey(
 
     if files is None:
         files = [path for paths in walk(root).values() for path in paths]
-    audio = sorted(filter(is_audio, files), key=lambda p: AUDIO_SUFFIXES.index(p.suffix.lower()))
+    audio = audio_files(files)
     stems, beside = Counter(loose(path.stem) for path in audio), {path.parent for path in audio}
     homes = {root, *beside, *(parent for folder in beside for parent in folder.parents)}
     lists, texts, clips = defaultdict[Path, dict](dict), defaultdict(list), dict[tuple, Path]()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastspeech_spe.audio.io import AUDIO_SUFFIXES, stated_seconds
-from fastspeech_spe.corpus.finder import is_audio, loose, stem, walk
+from fastspeech_spe.corpus.finder import audio_files, is_audio, loose, stem, walk
 from fastspeech_spe.corpus.layouts import LISTS, UNNAMED, survey
 from fastspeech_spe.corpus.listing import LONGEST_CLIP, Recording, named, printable
 from fastspeech_spe.corpus.tables import sample
@@ -62,9 +62,7 @@ def find_sources(source: Path) -> tuple[list[Source], list[Path]]:
         raise UserError(f"{source} does not exist. Name a recording, or a folder of them.")
     files, root = _files(source), source if source.is_dir() else source.parent
     audio: dict[tuple[Path, str], Path] = {}
-    for path in sorted(
-        filter(is_audio, files), key=lambda p: AUDIO_SUFFIXES.index(p.suffix.lower())
-    ):
+    for path in audio_files(files):
         audio.setdefault((path.parent, loose(path.stem)), path)  # one format of each
     if not audio:
         raise UserError(f"{source} holds no recording. These are read: {' '.join(AUDIO_SUFFIXES)}")

@@ -67,10 +67,8 @@ def _timed(spoken: Spoken, frame: int) -> Speech:
             sides = (times[0], times[-1]) if mark.seconds else (start, end)  # a break lies outside
             at = sides[mark.from_end] + mark.seconds
             marks.append(MarkTime(mark.name, min(max(at, begins), ends)))
-    chapters = [
-        ChapterTime(chapter.number, chapter.title, begins)
-        for chapter in filter(None, [lead.chapter])
-    ]
+    chapter = lead.chapter
+    chapters = [ChapterTime(chapter.number, chapter.title, begins)] if chapter else []
     if take.gains is not None and take.gains.min() <= SILENT:
         mel = mel.clip(math.log(MEL.floor))
     speech = Speech(spoken.audio, mel, words, marks=marks, chapters=chapters)
