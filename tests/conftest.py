@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,12 @@ train: {steps: 4, batch_frames: 1024, validations: 2, warmup: 2, device: cpu}
 """
 # Fixtures that take seconds to build. The tests that use one all go to the same xdist worker.
 COSTLY = ("exported", "finished", "two_speakers", "unbroken", "browser")
+
+
+def pytest_configure(config):
+    """Processes that fill one numba cache with librosa's kernels can crash (numba issue 10128)."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        os.environ["NUMBA_CACHE_DIR"] = str(config.rootpath / ".pytest_cache" / f"numba-{worker}")
 
 
 def pytest_itemcollected(item):
