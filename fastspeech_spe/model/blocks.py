@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fastspeech_spe.config import ModelConfig
+from fastspeech_spe.model import fourier
 from fastspeech_spe.model.attention import SelfAttention
 from fastspeech_spe.model.packing import Rows
 
@@ -21,8 +22,10 @@ class Conv(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.training and x.is_cpu and not torch.is_autocast_enabled("cpu"):
-            # In fp32, a matrix product's backward pass is up to three times as fast as oneDNN's.
             rows, kernel = x.shape[-2], self.weight.shape[1]
+            if kernel >= fourier.SHORTEST and x.dim() == 2:
+                return fourier.convolve(x, self.weight) + self.bias
+            # In fp32, a matrix product's backward pass is up to three times as fast as oneDNN's.
             padded = F.pad(x, (0, 0, kernel // 2, kernel // 2))
             taps = torch.cat([padded[..., tap : tap + rows, :] for tap in range(kernel)], -1)
             return F.linear(taps, self.weight.flatten(1), self.bias)

@@ -63,9 +63,19 @@ def test_every_spoken_token_gets_a_frame_and_the_total_follows_the_speed(speed):
     assert durations(6.4, [9] * 100).sum() == round(640 / speed)
 
 
-def test_conv_equals_torchs():
-    conv, x = Conv(5, 7, 3), torch.randn(2, 11, 5)
-    torch.testing.assert_close(conv(x), F.conv1d(x.mT, conv.weight.mT, conv.bias, padding=1).mT)
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("rows", [(1,), (16,), (17,), (100,), (2, 11)])
+@pytest.mark.parametrize("kernel", [1, 3, 7, 9, 31])
+def test_conv_and_its_gradients_equal_torchs(kernel, rows, training):
+    torch.manual_seed(0)
+    conv, x = Conv(5, 7, kernel).train(training), torch.randn(*rows, 5, requires_grad=True)
+    torch.nn.init.normal_(conv.bias)
+    theirs = F.conv1d(x.mT, conv.weight.mT, conv.bias, padding="same").mT
+    upstream = torch.randn(theirs.shape)
+    found = [
+        (y, torch.autograd.grad(y, [x, *conv.parameters()], upstream)) for y in (conv(x), theirs)
+    ]
+    torch.testing.assert_close(*found, atol=1e-4, rtol=0)
 
 
 def test_attention_equals_torchs():
