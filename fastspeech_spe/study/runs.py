@@ -48,10 +48,10 @@ class Run:
         self.arm, self.config = arm, config
         self.folder = run_folder(out, arm, config.seed)
         self.path = self.folder / "scores.json"
-        self.revision = revision_of(self.folder)
+        self.revision, self.today = revision_of(self.folder), training_revision(config.encoding)
         # Today's code may have made this run before other code took its place.
-        today = training_revision(self.config.encoding)
-        path = self.path if self.revision == today else kept_as(self.folder, today) / self.path.name
+        self.kept = kept_as(self.folder, self.today)
+        path = self.path if self.revision == self.today else self.kept / self.path.name
         self.record = (
             read_record(path, "config", "run", "scores", "versions") if path.exists() else {}
         )
@@ -65,13 +65,12 @@ class Run:
             )
 
     def set_aside_if_stale(self) -> bool:
-        today = training_revision(self.config.encoding)
-        if self.revision == today:
+        if self.revision == self.today:
             return False
         if self.revision:
             self.folder.rename(kept_as(self.folder, self.revision))
-        if kept_as(self.folder, today).is_dir():
-            kept_as(self.folder, today).rename(self.folder)
+        if self.kept.is_dir():
+            self.kept.rename(self.folder)
         return bool(self.revision)
 
     def voice(self, vocoder: str) -> Voice:
@@ -80,7 +79,7 @@ class Run:
     def train(self, store: Store) -> None:
         if self.record:
             return
-        stamp(self.folder, training_revision(self.config.encoding))
+        stamp(self.folder, self.today)
         OutputFolder(self.folder).reserve(self.path)
         trained = train(store, self.folder, self.config, keep="last")
         if not math.isfinite(trained.history[-1]["psnr"]):

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -60,7 +61,7 @@ def plan(
 ) -> Iterator[Take]:
     info, (slowest, fastest) = engine.info, LIMITS["speed"]
     sentence: list[Word] = []
-    for count, words in enumerate(_cut_at_pauses(pieces)):
+    for count, words in enumerate(_parted(pieces)):
         last, sentence = words[-1], sentence[:REMEMBERED] + words
         question = classify(sentence, info.language) if last.after == "?" else None
         sentence = sentence if last.after in (GAP, ",") else []
@@ -77,13 +78,12 @@ def plan(
         yield take if engine.takes_edits else replace(take, edits=None)
 
 
-def _cut_at_pauses(pieces: Iterable[list[Word]]) -> Iterator[list[Word]]:
-    for words in pieces:
-        start = 0
-        for end, word in enumerate(words, 1):
-            if word.pause or end == len(words):
-                yield words[start:end]
-                start = end
+def _parted(pieces: Iterable[list[Word]]) -> Iterator[list[Word]]:
+    """Also where a silence or another speaker comes within a sentence."""
+    for words in filter(None, pieces):
+        pairs = enumerate(pairwise(words), 1)
+        cuts = [at for at, (a, b) in pairs if a.pause or a.rest or b.lead or a.speaker != b.speaker]
+        yield from (words[start:end] for start, end in pairwise([0, *cuts, len(words)]))
 
 
 def _with_words_controls(take: Take) -> Take:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -19,7 +18,7 @@ def arrange(
     engine: Engine, pieces: Iterable[list[Word]], controls: Controls, variation: float
 ) -> Iterator[Take]:
     """`plan`, with each take's own speaker, its rest, and its words that are not to be heard."""
-    for take in plan(engine, _parted(pieces), controls, variation):
+    for take in plan(engine, pieces, controls, variation):
         words, last = take.piece.words, take.piece.words[-1]
         if last.rest and not last.pause:
             take = replace(take, rest=max(take.rest, last.rest / controls.speed))
@@ -32,14 +31,6 @@ def arrange(
         if (lead := words[0].lead) and lead.rest:
             words[0] = replace(words[0], lead=replace(lead, rest=lead.rest / controls.speed))
         yield take
-
-
-def _parted(pieces: Iterable[list[Word]]) -> Iterator[list[Word]]:
-    """Also where a silence or another speaker comes within a sentence."""
-    for words in pieces:
-        pairs = enumerate(pairwise(words), 1)
-        cuts = [at for at, (a, b) in pairs if a.rest or b.lead or a.speaker != b.speaker]
-        yield from (words[start:end] for start, end in pairwise([0, *cuts, len(words)]))
 
 
 def perform(engine: Engine, takes: Iterable[Take], workers: int = 1) -> Iterator[Speech]:
