@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from fastspeech_spe.config import MEL
 from fastspeech_spe.errors import UserError
@@ -81,7 +82,7 @@ def evaluate(
         saved.check(path for clip in clips for path in _mel_paths(saved, clip))
     result = Evaluation(split, left_out, sum(clip.id in seen for clip in clips))
     train = _pooled(store, [clip for clip in store.clips if clip.id in seen]) if seen else None
-    errors, speeds = [], []
+    errors, speeds, pools = [], [], ThreadpoolController()
     with progress_bar("scoring", len(clips)) as show:
         for clip in clips:
             true, mel = store.clip_mel(clip), voice.teacher_forced(store, clip, "durations")
@@ -89,10 +90,9 @@ def evaluate(
             free = voice.free_running(store, clip)
             speeds.append(free.shape[1] * MEL.frame_seconds / (time.perf_counter() - began))
             row: dict[str, Any] = {"id": clip.id, **score_pair(true, mel, train)}
-            others = {
-                "free": time_warp(true, free),
-                "prosody": voice.teacher_forced(store, clip, "prosody"),
-            }
+            with pools.limit(limits=1, user_api="blas"):  # or its threads spin on the model's cores
+                others = {"free": time_warp(true, free)}
+            others["prosody"] = voice.teacher_forced(store, clip, "prosody")
             for mode, other in others.items():
                 row |= {f"psnr_{mode}": psnr(true, other), f"ssim_{mode}": ssim(true, other)}
             if judges:

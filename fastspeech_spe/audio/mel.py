@@ -10,6 +10,7 @@ from fastspeech_spe.config import MEL
 from fastspeech_spe.files import bundled
 
 BLOCK = 128  # frames transformed at a time, so that they stay in the processor's cache
+GROUP = 8  # bands
 KEPT_BANKS = "data/weights/filter-banks.npz"  # written by data/make_filter_banks.py
 
 
@@ -74,10 +75,22 @@ def linear_mel(frames: np.ndarray, bank: np.ndarray) -> np.ndarray:
     mel = np.empty((len(bank), len(frames)), np.float32)
     # Scaling up here and down in the FFT keeps numpy in float32, which is six times faster.
     window = hann(frames.shape[1]) * frames.shape[1]
+    groups = list(_groups(bank))
     for start in range(0, len(frames), BLOCK):
         rows = slice(start, start + BLOCK)
-        mel[:, rows] = bank @ np.abs(np.fft.rfft(frames[rows] * window, norm="forward")).T
+        spectra = np.abs(np.fft.rfft(frames[rows] * window, norm="forward")).T
+        for bands, bins in groups:
+            mel[bands, rows] = bank[bands, bins] @ spectra[bins]
     return mel
+
+
+def _groups(bank: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """A few bands, and the bins that they cover. A product of the whole bank is mostly zeros, and
+    large enough to wake BLAS's threads, which then spin on the cores that a voice needs."""
+    for first in range(0, len(bank), GROUP):
+        covered = bank[first : first + GROUP].any(0)
+        past = len(covered) - covered[::-1].argmax()
+        yield slice(first, first + GROUP), slice(covered.argmax(), past)
 
 
 def compress(mel: np.ndarray) -> np.ndarray:
