@@ -88,7 +88,7 @@ def _groups(bank: np.ndarray) -> Iterator[tuple[slice, slice]]:
     """A few bands, and the bins that they cover. A product of the whole bank is mostly zeros, and
     large enough to wake BLAS's threads, which then spin on the cores that a voice needs."""
     for first in range(0, len(bank), GROUP):
-        covered = bank[first : first + GROUP].any(0)
+        covered = bank[first : first + GROUP].max(0) > 0
         past = len(covered) - covered[::-1].argmax()
         yield slice(first, first + GROUP), slice(covered.argmax(), past)
 

@@ -22,11 +22,12 @@ from fastspeech_spe.text.draft import Draft, compiled
 from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
 from fastspeech_spe.text.lines import LONGEST_LINE, end_lines, with_rests
-from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, Given, parse_markup
+from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, TRANSCRIPTION, Given, parse_markup
 from fastspeech_spe.text.pasted import visible
 from fastspeech_spe.text.splitting import group, passages
 from fastspeech_spe.tokens import GAP, Span, Tokens, Word
 
+_ASIDE = f"{MARKUP}|{TRANSCRIPTION}"
 _STRENGTH = (GAP, ",", ".", "!", "?")  # of several marks in a row, the last listed counts
 
 
@@ -57,7 +58,7 @@ class FrontEnd:
             self._from_lexicon(first)
         # Entries such as "C++" or "New York" must be found before the reading rules change them.
         phrases = self.lexicon.pattern(lambda word: not self.reader.is_word(word))
-        self._aside = f"{phrases}|{MARKUP}" if phrases else MARKUP
+        self._aside = f"{phrases}|{_ASIDE}" if phrases else _ASIDE
         self._word = lru_cache(maxsize=16384)(self._listed_word)
 
     def words(self, text: str) -> list[Word]:
@@ -188,12 +189,12 @@ class FrontEnd:
             phrase, item = " ".join(match[0].split()), None
             if phrase in self.lexicon:
                 item = Given(lower(phrase), self._from_lexicon(phrase))
-            elif match[0][0] in "{[<":
+            elif match["ipa"] or match[0][0] in "{[<":
                 item = parse_markup(match, self.phonemizer.given)
             given.extend([item] if item else [])
             return GIVEN + SOFT_DOT * phrase.endswith(".") if item else match[0]
 
-        if self._aside != MARKUP or compiled(r"[{\[<]").search(draft.text):
+        if self._aside != _ASIDE or compiled(r"[{\[</]").search(draft.text):
             draft.sub(self._aside, take)
         return given[::-1]
 

@@ -17,6 +17,10 @@ MARKUP = (
     r"|(?:\[ ?pause|<break)(?:[\s:=]{1,3}(?:time=)?[\"']?(?P<length>-?[\d.,]{1,12})\s?"
     r"(?P<unit>[a-z]{0,12})[\"']?)?\s?/?[\]>])"
 )
+# As dictionaries write it, and with a letter that only the IPA has: /ˈlʌndən/ or [paʁi].
+TRANSCRIPTION = (
+    r"(?<![\w/\]])[/\[](?=[^][/\s]{0,79}[ɐ-ʯˈˌː])(?P<ipa>[^][/\d\n]{1,80})(?<! )[/\]](?!\w)"
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ def _is_text(match: re.Match[str]) -> bool:
 
 def parse_markup(match: re.Match[str], given: Callable[[str, str], Tokens]) -> Given | None:
     """`given` is the phonemizer's."""
+    if ipa := match["ipa"]:
+        try:
+            return Given(ipa, given(f"/{ipa}/", ipa))
+        except UserError:  # nobody asked for phones, so it may be read as text
+            return None
     if _is_text(match):
         return None
     if match["phones"]:

@@ -37,6 +37,8 @@ _TYPOGRAPHY = {
         "′": "'",
         "″": '"',
         "µ": "u",
+        "ʌ": "u",
+        "Ʌ": "U",
         "º": "°",
         "℃": "°C",
         "℉": "°F",
@@ -89,7 +91,8 @@ def _latin(char: str) -> str:
         return latin if latin.isalpha() else ""
     if "SIGN" in name or "ALEF" in name or "AYIN" in name or " AIN" in name:
         return re.sub("[^A-Za-z]", "", latin)  # letters that Latin spelling leaves out
-    return re.sub("[^A-Za-z ]", "", latin.replace("@", "e")) or char
+    spelled = re.sub("[^A-Za-z ]", "", latin.replace("@", "e"))
+    return spelled if spelled or "LATIN" in name else char  # English has no clicks or glottal stop
 
 
 _LATIN = Translation(_latin)
