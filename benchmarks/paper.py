@@ -1,9 +1,11 @@
 """What docs/spe-results.md says of the paper's model, from the folder that `compare` wrote.
 
-    python benchmarks/paper.py mels STUDY               # where it was trained
-    python benchmarks/paper.py report STUDY [--wer]     # anywhere: the voices are not needed
+    python benchmarks/paper.py mels STUDY [--wer]       # where it was trained
+    python benchmarks/paper.py protocol STUDY           # anywhere: the voices are not needed
+    python benchmarks/paper.py report STUDY [--wer]     # likewise
 
-`mels` leaves in each run its mels for the test clips' texts and for everyday.txt, in 8 bits.
+`mels` leaves in each run its mels for the test clips' texts, and with `--wer` for everyday.txt, in
+8 bits. `protocol` is the paper's own way of scoring, and needs a second seed of one arm.
 `report` needs the runs scored on both splits (`compare` again with `--split train`).
 """
 
@@ -31,11 +33,12 @@ SENTENCES = read_text(bundled("data/sentences/everyday.txt")).splitlines()
 CASES, DRAWS = 5, 2000
 
 
-def mels(runs, store, _):
+def mels(runs, store, args):
     for folder in (folder for folders in runs.values() for folder in folders):
         voice = Voice.load(folder, vocoder="bundled")
         found = {clip.id: voice.free_running(store, clip) for clip in store.split("test")}
-        found |= {str(n): next(voice.stream(text)).mel for n, text in enumerate(SENTENCES)}
+        if args.wer:
+            found |= {str(n): next(voice.stream(text)).mel for n, text in enumerate(SENTENCES)}
         packed = {
             k: np.rint((v - FLOOR) / STEP).clip(0, 255).astype("u1") for k, v in found.items()
         }
@@ -64,7 +67,7 @@ def tables(runs, curves):
     curves.write_bytes(charts.learning("psnr", "Validation PSNR, dB"))
 
 
-def protocol(runs, store):
+def protocol(runs, store, _):
     """Audio against the recording, both at one peak and cut to the shorter, with no alignment."""
     clips = store.split("test")
 
@@ -79,14 +82,16 @@ def protocol(runs, store):
     }  # (seed, clip, metric)
     for arm, found in scores.items():
         print(arm, f"first {CASES} clips, by seed", found[:, :CASES].mean(1).round(3).tolist())
-        print(arm, "all clips and seeds", found.mean((0, 1)).round(3))
-    print("spe - none, PSNR:", paired_difference(scores["spe"][..., 0], scores["none"][..., 0]))
+        print(arm, "all clips, by seed", found.mean(1).round(3).tolist())
+    seeds = min(map(len, scores.values()))
+    pair = [scores[arm][:seeds, :, 0] for arm in ("spe", "none")]
+    print("spe - none, PSNR:", paired_difference(*pair))
     random = np.random.default_rng(0)
     draws = np.array([random.choice(len(clips), CASES, replace=False) for _ in range(DRAWS)])
     means = {arm: found[:, draws].mean(2) for arm, found in scores.items()}
     gaps = abs(np.concatenate([a - b for m in means.values() for a, b in combinations(m, 2)]))
     print("two seeds of one arm: median and 95th centile", np.quantile(gaps, [0.5, 0.95], axis=0))
-    leads = (means["spe"] - means["none"])[..., 0]
+    leads = (means["spe"][:seeds] - means["none"][:seeds])[..., 0]
     print(f"spe leads none in {(leads > 0).mean():.0%} of draws, by {leads.max():.2f} dB at most")
 
 
@@ -105,21 +110,21 @@ def word_errors(runs):
             print("  minus none:", paired_difference(rates[arm], rates["none"]))
 
 
-def report(runs, store, args):
+def report(runs, _, args):
     tables(runs, args.study / "curves.svg")
-    protocol(runs, store)
     if args.wer:
         word_errors(runs)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["mels", "report"])
+    steps = {step.__name__: step for step in (mels, protocol, report)}
+    parser.add_argument("step", choices=steps)
     parser.add_argument("study", type=Path)
     parser.add_argument("--wer", action="store_true")
     args = parser.parse_args()
     runs = {arm: sorted((args.study / "runs" / arm).glob("seed-?")) for arm in ARMS}
-    {"mels": mels, "report": report}[args.step](runs, Store(args.study / "corpus"), args)
+    steps[args.step](runs, Store(args.study / "corpus"), args)
 
 
 if __name__ == "__main__":
