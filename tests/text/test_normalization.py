@@ -128,10 +128,11 @@ def test_time_is_linear(odd_texts):
         return elapsed
 
     runs = [*"1a.A ,-\n'$_{Iα²\u0301", "1,", "111,", "1.", "1-", "a.", "A.", "a@", "a-", "aB", ". "]
-    for unit in [*runs, "\u0301\u0316", "\n ", "a'", *odd_texts(15, parts=3)]:
+    for unit in [*runs, "\u0301\u0316", "\n ", "a'", " /ɐ", *odd_texts(15, parts=3)]:
         for read in (normalize, lambda text: list(FrontEnd("characters").pieces(text))):
-            short, long = (seconds(read, unit * (n // len(unit)) + "x") for n in (1000, 8000))
-            assert long < 24 * short + 0.1, unit  # a quadratic rule takes 64 times as long
+            short, long = (unit * (n // len(unit)) + "x" for n in (1000, 8000))
+            most = 24 * seconds(read, short) + 0.1  # a quadratic rule takes 64 times as long
+            assert any(seconds(read, long) < most for _ in range(3)), unit  # noise only adds time
 
 
 def test_a_terminals_colours_are_not_spoken():
