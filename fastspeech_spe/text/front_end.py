@@ -23,6 +23,7 @@ from fastspeech_spe.text.language import parts_for
 from fastspeech_spe.text.lexicon import Lexicon, is_phones
 from fastspeech_spe.text.lines import LONGEST_LINE, end_lines, with_rests
 from fastspeech_spe.text.markup import LONGEST_PAUSE, MARKUP, TRANSCRIPTION, Given, parse_markup
+from fastspeech_spe.text.notation import IPA_ONLY
 from fastspeech_spe.text.pasted import visible
 from fastspeech_spe.text.splitting import group, passages
 from fastspeech_spe.tokens import GAP, Span, Tokens, Word
@@ -194,7 +195,7 @@ class FrontEnd:
             given.extend([item] if item else [])
             return GIVEN + SOFT_DOT * phrase.endswith(".") if item else match[0]
 
-        if self._aside != _ASIDE or compiled(r"[{\[</]").search(draft.text):
+        if self._aside != _ASIDE or compiled(rf"[{{\[<]|{IPA_ONLY}").search(draft.text):
             draft.sub(self._aside, take)
         return given[::-1]
 

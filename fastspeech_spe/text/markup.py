@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fastspeech_spe.errors import UserError
 from fastspeech_spe.text.draft import Draft, compiled
-from fastspeech_spe.text.notation import looks_like_phones
+from fastspeech_spe.text.notation import IPA_ONLY, looks_like_phones
 from fastspeech_spe.tokens import Tokens
 
 DEFAULT_PAUSE, LONGEST_PAUSE = 0.5, 60.0  # seconds
@@ -19,7 +19,8 @@ MARKUP = (
 )
 # As dictionaries write it, and with a letter that only the IPA has: /ˈlʌndən/ or [paʁi].
 TRANSCRIPTION = (
-    r"(?<![\w/\]])[/\[](?=[^][/\s]{0,79}[ɐ-ʯˈˌː])(?P<ipa>[^][/\d\n]{1,80})(?<! )[/\]](?!\w)"
+    rf"(?<![\w/\]])[/\[](?=[^][/\s]{{0,79}}{IPA_ONLY})"
+    r"(?P<ipa>[^][/\d\n]{1,80})(?<! )[/\]](?!\w)"
 )
 
 

@@ -8,6 +8,7 @@ from fastspeech_spe.phones import ARPABET, LETTERS, Phone, nearest, split_phones
 from fastspeech_spe.text.rules import any_of, table
 from fastspeech_spe.tokens import Tokens
 
+IPA_ONLY = "[ɐ-ʯˈˌː]"  # a letter or mark that ordinary spelling lacks
 _NAMES = sorted({symbol.rstrip("012") for symbol in ARPABET})
 _ALIASES = table("AX=AH0, AXR=ER0, IX=IH0, H=HH, DX=D")  # from other dialects of ARPAbet
 _IPA = table("""
@@ -33,7 +34,7 @@ def _arpabet(written: str) -> list[str]:
 
 def is_ipa(written: str) -> bool:
     """It has letters that only the IPA has, or lies between slashes and is not ARPAbet."""
-    if re.search("[ɐ-ʯˈˌː]|^/[^A-Z0-9 ]+/$", written):
+    if re.search(f"{IPA_ONLY}|^/[^A-Z0-9 ]+/$", written):
         return True
     arpabet = all(map(_is_phone, _arpabet(written))) or re.search(r"\b[aeiou][a-z][012] ", written)
     return bool(re.fullmatch("/[^A-Z]+/", written)) and not arpabet
