@@ -15,11 +15,11 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from sentences import read_sentences
 
 from fastspeech_spe import Voice
 from fastspeech_spe.audio import log_mel, peak_normalize
 from fastspeech_spe.config import MEL
-from fastspeech_spe.files import bundled, read_text
 from fastspeech_spe.metrics import Judges, psnr, ssim
 from fastspeech_spe.metrics.fidelity import DATA_RANGE
 from fastspeech_spe.store import Store
@@ -29,7 +29,7 @@ from fastspeech_spe.study.statistics import paired_difference
 from fastspeech_spe.vocoders import bundled_vocoder, vocode
 
 ARMS, FLOOR, STEP = ("none", "pe", "spe"), np.log(MEL.floor), DATA_RANGE / 255
-SENTENCES = read_text(bundled("data/sentences/everyday.txt")).splitlines()
+SENTENCES = read_sentences("reported")[1]
 CASES, DRAWS = 5, 2000
 
 
