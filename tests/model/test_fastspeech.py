@@ -75,7 +75,9 @@ def test_conv_and_its_gradients_equal_torchs(kernel, rows, training):
     found = [
         (y, torch.autograd.grad(y, [x, *conv.parameters()], upstream)) for y in (conv(x), theirs)
     ]
-    torch.testing.assert_close(*found, atol=1e-4, rtol=0)
+    outputs, gradients = zip(*found, strict=True)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=0)
 
 
 def test_attention_equals_torchs():
