@@ -83,6 +83,7 @@ def protocol(runs, store, _):
     for arm, found in scores.items():
         print(arm, f"first {CASES} clips, by seed", found[:, :CASES].mean(1).round(3).tolist())
         print(arm, "all clips, by seed", found.mean(1).round(3).tolist())
+        print(arm, "all clips and seeds", found.mean((0, 1)).round(3).tolist())
     seeds = min(map(len, scores.values()))
     pair = [scores[arm][:seeds, :, 0] for arm in ("spe", "none")]
     print("spe - none, PSNR:", paired_difference(*pair))
